@@ -1,0 +1,23 @@
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+if(GPUM_SANITIZE)
+    add_compile_options(-fsanitize=${GPUM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${GPUM_SANITIZE})
+endif()
+
+# For the project's own targets, and not for fetched ones.
+function(gpum_enable_warnings target)
+    # Zero means default in this ABI and in Vulkan's, so initializers leave fields out on purpose.
+    target_compile_options(${target} PRIVATE
+        -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+        # GCC 12 warns wrongly about adding to a std::string (GCC bug 105329).
+        $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>
+        $<$<BOOL:${GPUM_WARNINGS_AS_ERRORS}>:-Werror>)
+endfunction()

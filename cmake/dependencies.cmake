@@ -1,0 +1,41 @@
+# Each dependency comes from the system. A pinned release is fetched only if the system lacks it.
+include(FetchContent)
+
+# Makes gpum::<name>, a header-only target, from the folder that holds `header`.
+function(gpum_header_library name header repository tag)
+    if(TARGET gpum::${name})
+        return()
+    endif()
+    find_path(GPUM_${name}_INCLUDE_DIR ${header} HINTS ${ARGN})
+    set(directory ${GPUM_${name}_INCLUDE_DIR})
+    if(NOT directory)
+        message(STATUS "The system has no usable ${header}: fetching ${repository} ${tag}")
+        FetchContent_Declare(gpum_${name}
+            GIT_REPOSITORY https://github.com/${repository}.git GIT_TAG ${tag} GIT_SHALLOW ON SOURCE_SUBDIR include)
+        FetchContent_MakeAvailable(gpum_${name})
+        set(directory ${gpum_${name}_SOURCE_DIR}/include)
+    endif()
+    add_library(gpum::${name} INTERFACE IMPORTED GLOBAL)
+    target_include_directories(gpum::${name} INTERFACE ${directory})
+endfunction()
+
+find_package(Threads REQUIRED)
+
+find_path(GPUM_vulkan_INCLUDE_DIR vulkan/vulkan_core.h HINTS $ENV{VULKAN_SDK}/include)
+if(GPUM_vulkan_INCLUDE_DIR)
+    file(STRINGS ${GPUM_vulkan_INCLUDE_DIR}/vulkan/vulkan_core.h has_mesh_shaders REGEX "define VK_EXT_mesh_shader")
+    if(NOT has_mesh_shaders)
+        set(GPUM_vulkan_INCLUDE_DIR "") # Older than 1.3.226.
+    endif()
+endif()
+gpum_header_library(vulkan vulkan/vulkan_core.h KhronosGroup/Vulkan-Headers v1.3.239)
+
+# Header-only, with its fmt, so that the library needs nothing at run time. A distribution's spdlog uses the
+# distribution's fmt, and says so in its own tweakme.h.
+gpum_header_library(spdlog spdlog/logger.h gabime/spdlog v1.15.3)
+target_compile_definitions(gpum::spdlog INTERFACE FMT_HEADER_ONLY=1 SPDLOG_NO_TLS)
+
+if(GPUM_BUILD_CLI OR GPUM_BUILD_TESTS OR GPUM_BUILD_BENCH)
+    gpum_header_library(json nlohmann/json.hpp nlohmann/json v3.11.3)
+    gpum_header_library(cli11 CLI/CLI.hpp CLIUtils/CLI11 v2.4.2)
+endif()

@@ -1,0 +1,363 @@
+// Header-only C++17 owners for the C handles. Each converts to its handle, so every C function takes it too.
+//
+// Failures throw gpumetrics::Error, except in Scope and in destructors. Built without exceptions, a failure leaves an
+// empty object or returns its result, and gpum_last_error_message says why.
+#ifndef GPUMETRICS_GPUMETRICS_HPP
+#define GPUMETRICS_GPUMETRICS_HPP
+
+#include "gpumetrics.h"
+
+#include <chrono>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace gpumetrics {
+
+class Error : public std::runtime_error {
+public:
+    explicit Error(gpum_result code) : std::runtime_error(gpum_last_error_message()), code_(code) {}
+    [[nodiscard]] gpum_result code() const noexcept { return code_; }
+
+private:
+    gpum_result code_;
+};
+
+// Throws if a C call has failed.
+inline gpum_result check(gpum_result result) {
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+    if (result < 0) throw Error(result);
+#endif
+    return result;
+}
+
+// A struct with `struct_size` set and all else zero.
+template <class Struct> constexpr Struct sized(Struct value = {}) noexcept {
+    value.struct_size = sizeof(Struct);
+    return value;
+}
+
+namespace detail {
+
+inline uint64_t to_timeout(std::chrono::nanoseconds timeout) noexcept {
+    return timeout.count() > 0 ? static_cast<uint64_t>(timeout.count()) : 0;
+}
+
+inline void destroy(gpum_context handle) noexcept { gpum_context_destroy(handle); }
+inline void destroy(gpum_source handle) noexcept { gpum_source_destroy(handle); }
+inline void destroy(gpum_selection handle) noexcept { gpum_selection_destroy(handle); }
+inline void destroy(gpum_session handle) noexcept {
+    gpum_session_destroy(handle, to_timeout(std::chrono::seconds(10)));
+}
+inline void destroy(gpum_recorder handle) noexcept { gpum_recorder_release(handle); }
+inline void destroy(gpum_reader handle) noexcept { gpum_reader_destroy(handle); }
+inline void destroy(gpum_batch_handle handle) noexcept { gpum_batch_release(handle); }
+inline void destroy(gpum_stats handle) noexcept { gpum_stats_destroy(handle); }
+
+template <class Handle> class Owner {
+public:
+    Owner() = default;
+    explicit Owner(Handle adopted) noexcept : handle_(adopted) {}
+    Owner(Owner&& other) noexcept : handle_(other.release()) {}
+    Owner& operator=(Owner&& other) noexcept {
+        const Owner old(std::exchange(handle_, other.release()));
+        return *this;
+    }
+    // The library may have freed it already: a submit uses up its recorders.
+    ~Owner() {
+        if (*this) destroy(handle_);
+    }
+
+    operator Handle() const noexcept { return handle_; }
+    explicit operator bool() const noexcept { return gpum_handle_is_alive(handle_.id) != 0; }
+    Handle release() noexcept { return std::exchange(handle_, Handle{}); }
+
+protected:
+    Handle handle_{};
+};
+
+} // namespace detail
+
+// The info of one C getter: `get(&info)` fills it.
+template <class Info, class Get> Info info_from(Get get) {
+    auto info = sized<Info>();
+    check(get(&info));
+    return info;
+}
+
+template <class Info, class Get> std::vector<Info> list_from(uint32_t count, Get get) {
+    std::vector<Info> infos(count, sized<Info>());
+    for (uint32_t i = 0; i < count; ++i) check(get(i, &infos[i]));
+    return infos;
+}
+
+class Context : public detail::Owner<gpum_context> {
+public:
+    explicit Context(const gpum_context_desc& desc = {}) {
+        const auto given = sized(desc);
+        check(gpum_context_create(&given, &handle_));
+    }
+
+    [[nodiscard]] std::vector<gpum_device_info> devices() const {
+        uint32_t count = 0;
+        check(gpum_device_count(handle_, &count));
+        return list_from<gpum_device_info>(
+            count, [&](uint32_t i, auto* out) { return gpum_device_get_info(handle_, i, out); });
+    }
+
+    [[nodiscard]] std::vector<gpum_provider_info> providers(const gpum_device_id& device = {}) const {
+        uint32_t count = 0;
+        check(gpum_provider_count(handle_, &count));
+        return list_from<gpum_provider_info>(
+            count, [&](uint32_t i, auto* out) { return gpum_provider_probe(handle_, i, &device, out); });
+    }
+
+    [[nodiscard]] gpum_name intern(const char* text) const {
+        gpum_name name{};
+        check(gpum_name_intern(handle_, text, &name));
+        return name;
+    }
+};
+
+class Source : public detail::Owner<gpum_source> {
+public:
+    using Owner::Owner;
+    explicit Source(gpum_context context, const gpum_source_desc& desc = {}) {
+        const auto given = sized(desc);
+        check(gpum_source_create(context, &given, &handle_));
+    }
+    explicit Source(const std::vector<gpum_source>& children) {
+        check(gpum_source_create_composite(children.data(), static_cast<uint32_t>(children.size()), &handle_));
+    }
+
+    [[nodiscard]] gpum_source_info info() const {
+        return info_from<gpum_source_info>([&](auto* out) { return gpum_source_get_info(handle_, out); });
+    }
+    [[nodiscard]] gpum_metric_info metric(uint32_t index) const {
+        return info_from<gpum_metric_info>([&](auto* out) { return gpum_source_get_metric(handle_, index, out); });
+    }
+    [[nodiscard]] gpum_metric_info prototype(uint32_t index) const {
+        return info_from<gpum_metric_info>([&](auto* out) { return gpum_source_get_prototype(handle_, index, out); });
+    }
+    [[nodiscard]] gpum_group_info group(uint32_t index) const {
+        return info_from<gpum_group_info>([&](auto* out) { return gpum_source_get_group(handle_, index, out); });
+    }
+    [[nodiscard]] std::vector<gpum_option_info> options(uint32_t prototype_index) const {
+        return list_from<gpum_option_info>(prototype(prototype_index).option_count, [&](uint32_t i, auto* out) {
+            return gpum_source_get_option(handle_, prototype_index, i, out);
+        });
+    }
+    [[nodiscard]] std::vector<gpum_instance_info> instances() const {
+        return list_from<gpum_instance_info>(
+            info().instance_count, [&](uint32_t i, auto* out) { return gpum_source_get_instance(handle_, i, out); });
+    }
+
+    [[nodiscard]] uint32_t find_metric(const char* name) const {
+        uint32_t index = GPUM_NO_INDEX;
+        check(gpum_source_find_metric(handle_, name, &index));
+        return index;
+    }
+    [[nodiscard]] uint32_t find_prototype(const char* name) const {
+        uint32_t index = GPUM_NO_INDEX;
+        check(gpum_source_find_prototype(handle_, name, &index));
+        return index;
+    }
+    [[nodiscard]] std::vector<uint32_t> match_metrics(const char* pattern) const {
+        return matches(info().metric_count, [&](uint32_t* out, uint32_t size, uint32_t* count) {
+            return gpum_source_match_metrics(handle_, pattern, out, size, count);
+        });
+    }
+    [[nodiscard]] std::vector<uint32_t> match_prototypes(const char* pattern) const {
+        return matches(info().prototype_count, [&](uint32_t* out, uint32_t size, uint32_t* count) {
+            return gpum_source_match_prototypes(handle_, pattern, out, size, count);
+        });
+    }
+
+    // Of `overrides`, only the four strings are read.
+    gpum_instance_info instantiate(uint32_t prototype_index, const std::vector<gpum_option_value>& values,
+                                   const gpum_instance_desc& overrides = {}) {
+        auto desc = sized(overrides);
+        desc.prototype = prototype_index;
+        desc.option_count = static_cast<uint32_t>(values.size());
+        desc.option_stride = sizeof(gpum_option_value);
+        desc.options = values.data();
+        return info_from<gpum_instance_info>([&](auto* out) { return gpum_source_instantiate(handle_, &desc, out); });
+    }
+    gpum_result remove_instance(const char* uri) { return check(gpum_source_remove_instance(handle_, uri)); }
+    gpum_result prepare(const char* name_prefix = nullptr, const char* symbol_prefix = nullptr) {
+        return check(gpum_source_prepare(handle_, name_prefix, symbol_prefix));
+    }
+
+    // NaN unless the value is valid.
+    [[nodiscard]] double read(uint32_t index) const {
+        uint64_t value = GPUM_NO_VALUE;
+        gpum_status status = GPUM_STATUS_NOT_COLLECTED;
+        check(gpum_source_read(handle_, index, &value, &status));
+        return gpum_value_to_double(value, metric(index).storage, status);
+    }
+
+private:
+    template <class Match> static std::vector<uint32_t> matches(uint32_t most, Match match) {
+        std::vector<uint32_t> indices(most);
+        uint32_t count = 0;
+        check(match(indices.data(), most, &count));
+        indices.resize(count < most ? count : most);
+        return indices;
+    }
+};
+
+// Column `index` of a selection's info, a batch or a snapshot.
+template <class Columns> const gpum_column& column_of(const Columns& columns, uint32_t index) noexcept {
+    return *GPUM_AT(gpum_column, columns.columns, columns.column_stride, index);
+}
+
+// GPUM_NO_INDEX if no column has that name.
+template <class Columns> uint32_t find_column(const Columns& columns, std::string_view name) noexcept {
+    for (uint32_t i = 0; i < columns.column_count; ++i) {
+        if (column_of(columns, i).name == name) return i;
+    }
+    return GPUM_NO_INDEX;
+}
+
+inline const gpum_summary& summary_of(const gpum_snapshot& snapshot, uint32_t column, uint32_t entry) noexcept {
+    return *GPUM_AT(gpum_summary, snapshot.summaries, snapshot.summary_stride,
+                    (uint64_t{column} * snapshot.entry_count) + entry);
+}
+
+class Selection : public detail::Owner<gpum_selection> {
+public:
+    Selection(gpum_source source, const char* text) { check(gpum_selection_create(source, text, &handle_)); }
+
+    [[nodiscard]] gpum_selection_info info() const {
+        return info_from<gpum_selection_info>([&](auto* out) { return gpum_selection_get_info(handle_, out); });
+    }
+};
+
+// False if there was no batch to take.
+class Batch : public detail::Owner<gpum_batch_handle> {
+public:
+    explicit Batch(const gpum_batch& adopted) noexcept : Owner(adopted.handle), view_(adopted) {}
+
+    const gpum_batch* operator->() const noexcept { return &view_; }
+    const gpum_batch& operator*() const noexcept { return view_; }
+
+    [[nodiscard]] uint64_t bits(uint32_t column, uint32_t row) const noexcept {
+        return view_.values[cell(column, row)];
+    }
+    [[nodiscard]] gpum_status status(uint32_t column, uint32_t row) const noexcept {
+        return view_.statuses[cell(column, row)];
+    }
+    // NaN unless the value is valid.
+    [[nodiscard]] double value(uint32_t column, uint32_t row) const noexcept {
+        return gpum_value_to_double(bits(column, row), column_of(view_, column).storage, status(column, row));
+    }
+    [[nodiscard]] const gpum_frame& completed_frame(uint32_t index) const noexcept {
+        return *GPUM_AT(gpum_frame, view_.completed_frames, view_.completed_frame_stride, index);
+    }
+
+private:
+    [[nodiscard]] size_t cell(uint32_t column, uint32_t row) const noexcept {
+        return (size_t{column} * view_.row_count) + row;
+    }
+
+    gpum_batch view_;
+};
+
+class Reader : public detail::Owner<gpum_reader> {
+public:
+    Reader() = default;
+    explicit Reader(gpum_session session, const gpum_reader_desc& desc = {}) {
+        const auto given = sized(desc);
+        check(gpum_session_create_reader(session, &given, &handle_));
+    }
+
+    Batch poll() {
+        return Batch(info_from<gpum_batch>([&](auto* out) { return gpum_reader_poll(handle_, out); }));
+    }
+    Batch wait(std::chrono::nanoseconds timeout) {
+        return Batch(info_from<gpum_batch>(
+            [&](auto* out) { return gpum_reader_wait(handle_, detail::to_timeout(timeout), out); }));
+    }
+};
+
+class Stats : public detail::Owner<gpum_stats> {
+public:
+    explicit Stats(gpum_context context, const gpum_stats_desc& desc = {}) {
+        const auto given = sized(desc);
+        check(gpum_stats_create(context, &given, &handle_));
+    }
+
+    gpum_result add(gpum_batch_handle batch) { return check(gpum_stats_add(handle_, batch)); }
+
+    // Adds every batch that the reader has.
+    void add_all(Reader& reader) {
+        while (const Batch batch = reader.poll()) add(batch);
+    }
+
+    // It has no entries until a frame is complete.
+    gpum_snapshot snapshot() {
+        return info_from<gpum_snapshot>([&](auto* out) { return gpum_stats_snapshot(handle_, out); });
+    }
+};
+
+// The destructor waits up to ten seconds for work in flight, and past that leaks the session to keep the GPU safe.
+class Session : public detail::Owner<gpum_session> {
+public:
+    using Owner::Owner;
+
+    gpum_result end_frame(uint64_t frame) { return check(gpum_session_end_frame(handle_, frame)); }
+    gpum_result select(const char* metrics) { return check(gpum_session_select(handle_, metrics)); }
+    gpum_result pause() { return check(gpum_session_pause(handle_)); }
+    gpum_result resume() { return check(gpum_session_resume(handle_)); }
+
+    // Whether everything submitted has reached the readers.
+    bool wait(std::chrono::nanoseconds timeout) {
+        return check(gpum_session_wait(handle_, detail::to_timeout(timeout))) == GPUM_SUCCESS;
+    }
+
+    gpum_scope reserve(const char* name, gpum_scope parent = {}) {
+        gpum_scope scope{};
+        check(gpum_scope_reserve(handle_, parent, name, &scope));
+        return scope;
+    }
+
+    [[nodiscard]] gpum_session_info info() const {
+        return info_from<gpum_session_info>([&](auto* out) { return gpum_session_get_info(handle_, out); });
+    }
+};
+
+class Recorder : public detail::Owner<gpum_recorder> {
+public:
+    using Owner::Owner;
+
+    gpum_result pause() { return check(gpum_recorder_pause(handle_)); }
+    gpum_result resume() { return check(gpum_recorder_resume(handle_)); }
+    gpum_result end() { return check(gpum_recorder_end(handle_)); }
+};
+
+// A scope that lasts as long as this object. It never throws: a scope that fails is counted as dropped.
+class [[nodiscard]] Scope {
+public:
+    Scope(gpum_recorder recorder, const char* name) noexcept
+        : recorder_(recorder), scope_(gpum_scope_begin(recorder, name)) {}
+    Scope(gpum_recorder recorder, const gpum_scope_desc& desc) noexcept : recorder_(recorder) {
+        const auto given = sized(desc);
+        gpum_scope_begin_with(recorder, &given, &scope_);
+    }
+    ~Scope() {
+        if (scope_.id != 0) gpum_scope_end(recorder_, scope_);
+    }
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+    operator gpum_scope() const noexcept { return scope_; }
+
+private:
+    gpum_recorder recorder_;
+    gpum_scope scope_{};
+};
+
+} // namespace gpumetrics
+
+#endif

@@ -1,0 +1,170 @@
+/* Readers, batches and rolling statistics. Include <gpumetrics/gpumetrics.h>, not this file. */
+#ifndef GPUMETRICS_RESULTS_H
+#define GPUMETRICS_RESULTS_H
+
+#include "session.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* One consumer's queue of batches. Readers never disturb each other. */
+typedef struct gpum_reader {
+    uint64_t id;
+} gpum_reader;
+
+typedef struct gpum_batch_handle {
+    uint64_t id;
+} gpum_batch_handle;
+
+typedef struct gpum_reader_desc {
+    uint32_t struct_size;
+    uint32_t max_rows; /* Unread rows to keep. Past that the oldest batches are dropped. Default: 262,144. */
+} gpum_reader_desc;
+
+enum { GPUM_ROW_TIME_ESTIMATED = 1 /* The start and end do not come from a calibrated clock. */ };
+
+/* Marks a frame as complete. The three times cover its outermost recorded scopes, on all queues. */
+typedef struct gpum_frame {
+    uint64_t frame;
+    uint64_t sum_ns;         /* Their durations added up, overlaps counted twice. */
+    uint64_t busy_ns;        /* The time in which at least one was running. */
+    uint64_t span_ns;        /* From the first start to the last end, gaps included. */
+    uint64_t row_count;      /* In this batch and earlier ones, the frame's own row included. */
+    uint64_t dropped_scopes; /* Lost to a limit or an error. */
+    uint64_t skipped_scopes; /* Begun while paused. */
+    gpum_status time_status; /* Of the three times. */
+    uint8_t reserved[7];
+} gpum_frame;
+
+/* Finished rows, as flat arrays that stay valid until gpum_batch_release. A queue's rows come in submit order, with
+ * parents before children. Reserved scopes and then the frame's own row follow when the frame is complete. */
+typedef struct gpum_batch {
+    uint32_t struct_size;
+    uint32_t row_count;
+    gpum_batch_handle handle;
+    uint64_t dropped_rows; /* Rows that this reader has lost so far by falling behind. */
+
+    /* One element per row. */
+    const char* const* names;
+    const uint64_t* frames;
+    const uint64_t* submits; /* Counted from 0. GPUM_NO_VALUE for a frame or a reserved scope. */
+    const uint32_t* queues;  /* Indexes `queue_names`. GPUM_NO_INDEX if the row has no one queue. */
+    const uint64_t* ids;     /* Unique in the session, never 0. */
+    const uint64_t* parents; /* The parent's id. An outermost scope's parent is its frame; a frame's is 0. */
+    const uint32_t* paths;   /* The same for the same chain of names, all session long. 0 is the frame. */
+    const gpum_boundary* boundaries;
+    const uint32_t* indices; /* Among the frame's scopes of that boundary, counted from 0. */
+    const uint64_t* tags;
+    const int64_t* start_ns; /* On the host's monotonic clock, or GPUM_NO_TIME. */
+    const int64_t* end_ns;
+    const uint8_t* flags;
+
+    /* The selected metrics. A column's value for a row is at [column * row_count + row]. */
+    uint32_t column_count;
+    uint32_t column_stride;
+    const gpum_column* columns;
+    const uint64_t* values;
+    const gpum_status* statuses;
+
+    uint32_t completed_frame_count;
+    uint32_t completed_frame_stride;
+    const gpum_frame* completed_frames;
+
+    uint32_t path_count;
+    uint32_t queue_count;
+    const char* const* path_names; /* Each path's last name. */
+    const uint32_t* path_parents;  /* Each path without its last name. GPUM_NO_INDEX for path 0. */
+    const char* const* queue_names;
+} gpum_batch;
+
+/* Creates a reader, which you destroy, of the rows that finish from now on. It may outlive the session. `desc` may be
+ * null. Threads: any. */
+GPUM_API gpum_result gpum_session_create_reader(gpum_session session, const gpum_reader_desc* desc,
+                                                gpum_reader* out_reader);
+
+/* Batches already taken stay valid. Threads: any. */
+GPUM_API gpum_result gpum_reader_destroy(gpum_reader reader);
+
+/* Takes the next batch, which you release. With none to give it empties `out_batch` and returns GPUM_NOT_READY,
+ * GPUM_END after the session was destroyed, or GPUM_ERROR_DEVICE_LOST. Threads: any. */
+GPUM_API gpum_result gpum_reader_poll(gpum_reader reader, gpum_batch* out_batch);
+
+/* The same, waiting up to `timeout_ns` for a batch. Threads: any. */
+GPUM_API gpum_result gpum_reader_wait(gpum_reader reader, uint64_t timeout_ns, gpum_batch* out_batch);
+
+/* Ends the life of the batch's arrays and strings. Threads: any. */
+GPUM_API gpum_result gpum_batch_release(gpum_batch_handle batch);
+
+/* Writes one column as `row_count` doubles, with NaN for each value that is not valid. GPUM_INCOMPLETE if `capacity`
+ * is too small. Threads: any. */
+GPUM_API gpum_result gpum_batch_read_doubles(gpum_batch_handle batch, uint32_t column, double* out_values,
+                                             uint32_t capacity);
+
+/* ---- Statistics ---- */
+
+/* Rolling statistics per path and metric. Each complete frame adds one sample: its total for that path. */
+typedef struct gpum_stats {
+    uint64_t id;
+} gpum_stats;
+
+typedef struct gpum_stats_desc {
+    uint32_t struct_size;
+    uint32_t window_frames; /* Default: 120. At most 16,777,216. */
+} gpum_stats_desc;
+
+/* The doubles are NaN where there is no valid value. Percentiles interpolate between the two nearest samples. */
+typedef struct gpum_summary {
+    double last; /* In the snapshot's frame. */
+    double mean;
+    double min;
+    double max;
+    double median;
+    double p95;
+    double p99;
+    uint32_t count; /* Valid samples in the window. */
+    gpum_status last_status;
+    uint8_t reserved[3];
+} gpum_summary;
+
+/* The last complete frame, and the window that ends with it. One entry per path seen in the window, in tree order. */
+typedef struct gpum_snapshot {
+    uint32_t struct_size;
+    uint32_t entry_count;
+    const gpum_frame* frame;
+
+    /* One element per entry. */
+    const char* const* names;
+    const uint32_t* paths;          /* A stable key for a row of an overlay. */
+    const uint32_t* depths;         /* 0 for the frame. */
+    const uint32_t* calls;          /* Rows with this path in the frame. May be 0. */
+    const char* const* queue_names; /* Empty if it has no one queue. */
+
+    /* A column's summary for an entry is element [column * entry_count + entry]. */
+    uint32_t column_count;
+    uint32_t column_stride;
+    const gpum_column* columns;
+    const gpum_summary* summaries;
+    uint32_t summary_stride;
+    uint32_t frame_count; /* Frames in the window. */
+} gpum_snapshot;
+
+/* Creates statistics, which you destroy. `desc` may be null. Threads: any. */
+GPUM_API gpum_result gpum_stats_create(gpum_context context, const gpum_stats_desc* desc, gpum_stats* out_stats);
+
+/* Threads: any. */
+GPUM_API gpum_result gpum_stats_destroy(gpum_stats stats);
+
+/* Adds the next batch of one session; you still release it. A frame whose rows did not all arrive is left out.
+ * Threads: any. */
+GPUM_API gpum_result gpum_stats_add(gpum_stats stats, gpum_batch_handle batch);
+
+/* GPUM_NOT_READY, with an empty snapshot, until a frame is complete. The arrays live until the next snapshot of these
+ * statistics, or their destruction. Threads: any, one reader of snapshots at a time. */
+GPUM_API gpum_result gpum_stats_snapshot(gpum_stats stats, gpum_snapshot* out_snapshot);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,125 @@
+/* Sessions, recorders and scopes, for any graphics API. Include <gpumetrics/gpumetrics.h>, not this file. */
+#ifndef GPUMETRICS_SESSION_H
+#define GPUMETRICS_SESSION_H
+
+#include "catalog.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Measures scopes on one device. A graphics API's header creates it: see gpum_vk_session_create. */
+typedef struct gpum_session {
+    uint64_t id;
+} gpum_session;
+
+/* Records scopes into one command buffer. It may move between threads, but only one uses it at a time. */
+typedef struct gpum_recorder {
+    uint64_t id;
+} gpum_recorder;
+
+typedef struct gpum_scope {
+    uint64_t id;
+} gpum_scope;
+
+/* A name that was looked up ahead of time. Good for every session of its context. */
+typedef struct gpum_name {
+    uint64_t id;
+} gpum_name;
+
+/* How GPU times are placed on the host's monotonic clock. Durations do not depend on it. */
+typedef uint32_t gpum_clock_state;
+enum {
+    GPUM_CLOCK_ESTIMATED = 0,  /* From when the work was submitted and when it was seen to be finished. */
+    GPUM_CLOCK_CALIBRATED = 1, /* From the driver's paired reads of both clocks. */
+    GPUM_CLOCK_MISMATCHED = 2  /* The driver's calibration contradicts its timestamps, so times are estimated. */
+};
+
+typedef struct gpum_session_info {
+    uint32_t struct_size;
+    gpum_clock_state clock_state;
+    uint64_t clock_uncertainty_ns; /* Of the latest rows' start times. GPUM_NO_VALUE before the first. */
+    uint64_t dropped_scopes;       /* Over all submitted work. */
+    uint32_t submits_in_flight;
+    uint32_t query_slots; /* Allocated from the driver, in use or not. */
+    uint32_t is_device_lost;
+    uint32_t reserved;
+} gpum_session_info;
+
+typedef struct gpum_scope_desc {
+    uint32_t struct_size;
+    gpum_boundary boundary; /* Region (the default), draw or call. */
+    uint8_t reserved[3];
+    /* Set exactly one of these three. */
+    const char* name;
+    gpum_name interned_name;
+    gpum_scope reserved_scope; /* Records a part of a scope from gpum_scope_reserve. */
+    /* A reserved scope, or an earlier scope of this recorder. Default: the innermost open scope. */
+    gpum_scope parent;
+    uint64_t tag; /* Yours. It comes back in the row. */
+} gpum_scope_desc;
+
+/* Waits up to `timeout_ns` for submitted work, gives its results to the readers, ends open frames and frees every
+ * driver object and recorder. If work is still running it returns GPUM_ERROR_BUSY and the session stays usable.
+ * Threads: any, while no thread records with the session. */
+GPUM_API gpum_result gpum_session_destroy(gpum_session session, uint64_t timeout_ns);
+
+/* Waits until the readers have the results of everything submitted. GPUM_NOT_READY after `timeout_ns`, and
+ * GPUM_ERROR_DEVICE_LOST at once after a loss. Threads: any. */
+GPUM_API gpum_result gpum_session_wait(gpum_session session, uint64_t timeout_ns);
+
+/* Says that `frame` and all earlier frames get no more submits. Each gets its frame row once its work has finished.
+ * Threads: any. */
+GPUM_API gpum_result gpum_session_end_frame(gpum_session session, uint64_t frame);
+
+/* Changes the selection for recorders and frames that begin afterwards. An error keeps the old one. Threads: any. */
+GPUM_API gpum_result gpum_session_select(gpum_session session, const char* metrics);
+
+/* Recorders that begin while the session is paused start paused. Threads: any. */
+GPUM_API gpum_result gpum_session_pause(gpum_session session);
+GPUM_API gpum_result gpum_session_resume(gpum_session session);
+
+/* Threads: any. */
+GPUM_API gpum_result gpum_session_get_info(gpum_session session, gpum_session_info* out_info);
+
+/* Looks a name up once, for gpum_scope_desc. It lives as long as the context's sessions. Threads: any. */
+GPUM_API gpum_result gpum_name_intern(gpum_context context, const char* text, gpum_name* out_name);
+
+/* Gives a scope that any of the session's recorders can record a part of, or use as a parent. `parent` is another
+ * reserved scope, or zero. Each frame that uses it gets one row for it, when the frame is complete. It lives as long
+ * as the session, and the same arguments give the same scope. Threads: any. */
+GPUM_API gpum_result gpum_scope_reserve(gpum_session session, gpum_scope parent, const char* name,
+                                        gpum_scope* out_scope);
+
+/* Begins a region inside the innermost open scope. The name is copied. It takes no lock and allocates nothing once
+ * the name has been seen and the pools have grown. On failure it sets gpum_last_error, and the scope is still safe to
+ * end. Threads: the recorder's. */
+GPUM_API gpum_scope gpum_scope_begin(gpum_recorder recorder, const char* name);
+
+/* The same, with every option and a result. `out_scope` is safe to end after a failure too. Threads: the recorder's. */
+GPUM_API gpum_result gpum_scope_begin_with(gpum_recorder recorder, const gpum_scope_desc* desc, gpum_scope* out_scope);
+
+/* Ends the innermost open scope, which must be `scope`. Threads: the recorder's. */
+GPUM_API gpum_result gpum_scope_end(gpum_recorder recorder, gpum_scope scope);
+
+/* While paused, a recorder has no query active and skips new scopes. Scopes that are open keep their time and get
+ * partial counts. Threads: the recorder's. */
+GPUM_API gpum_result gpum_recorder_pause(gpum_recorder recorder);
+GPUM_API gpum_result gpum_recorder_resume(gpum_recorder recorder);
+
+/* Ends recording; call it before the command buffer is ended. Scopes left open are an error, but they are ended and
+ * the recorder can be submitted. Threads: the recorder's. */
+GPUM_API gpum_result gpum_recorder_end(gpum_recorder recorder);
+
+/* Frees a reusable recorder, or one that will never be submitted. Results in flight still arrive. Its command buffer
+ * must not be submitted again. Threads: the recorder's. */
+GPUM_API gpum_result gpum_recorder_release(gpum_recorder recorder);
+
+/* The lower-case name of an enumerator, or "unknown". The strings are static. Threads: any. */
+GPUM_API const char* gpum_clock_state_string(gpum_clock_state value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <concepts>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpum {
+
+inline void append(std::string& out, std::string_view text) { out += text; }
+inline void append(std::string& out, std::integral auto number) { out += std::to_string(number); }
+
+template <class... Parts> std::string concat(const Parts&... parts) {
+    std::string out;
+    (append(out, parts), ...);
+    return out;
+}
+
+inline std::string_view or_empty(const char* text) { return text != nullptr ? text : ""; }
+
+// Replaces each byte that is not part of a well-formed sequence with U+FFFD.
+std::string to_valid_utf8(std::string_view bytes);
+
+// The longest start of valid UTF-8 that fits in `max_bytes`.
+std::string_view utf8_prefix(std::string_view text, size_t max_bytes);
+
+// A user's text for a message: in quotes, valid UTF-8, and shortened if it is long.
+std::string quoted(std::string_view text);
+
+// ASCII only, so that the host's locale cannot change what a name means.
+std::string lower(std::string_view text);
+std::string_view trim(std::string_view text);
+
+// Trimmed pieces between any of `separators`, empty ones left out.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+std::string join(std::span<const std::string> parts, std::string_view separator);
+
+// `*` matches any run of characters. Letter case is ignored.
+bool matches_pattern(std::string_view pattern, std::string_view text);
+
+// " Did you mean 'a' or 'b'?", or nothing if no candidate is close.
+std::string suggest(std::string_view name, std::span<const std::string_view> candidates);
+
+} // namespace gpum

@@ -1,0 +1,109 @@
+#include "core/catalog/catalog.hpp"
+
+#include "core/base/error.hpp"
+
+namespace gpum {
+
+void MetricList::add(Metric metric) {
+    const uint32_t index = size();
+    const Metric& added = metrics_.emplace_back(std::move(metric));
+    index_name(added.uri, index);
+    index_name(lower(added.uri), index);
+    index_name(lower(concat(added.source, ":", added.key)), index);
+    if (!added.portable_name.empty()) index_name(added.portable_name, index);
+}
+
+void MetricList::index_name(std::string name, uint32_t index) {
+    uint32_t& holder = by_name_.try_emplace(std::move(name), index).first->second;
+    if (!metrics_[holder].unsupported_reason.empty() && metrics_[index].unsupported_reason.empty()) holder = index;
+}
+
+std::optional<uint32_t> MetricList::find(std::string_view name) const {
+    // The exact spelling wins, for drivers whose names differ only in case.
+    auto found = by_name_.find(std::string(name));
+    if (found == by_name_.end()) found = by_name_.find(lower(name));
+    return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::vector<uint32_t> MetricList::match(std::string_view pattern) const {
+    std::vector<uint32_t> matches;
+    for (uint32_t i = 0; i < size(); ++i) {
+        const Metric& metric = metrics_[i];
+        const bool by_portable_name = !metric.portable_name.empty() && matches_pattern(pattern, metric.portable_name);
+        if (by_portable_name || matches_pattern(pattern, metric.uri)) matches.push_back(i);
+    }
+    return matches;
+}
+
+void MetricList::append_names(std::vector<std::string_view>& names) const {
+    for (const Metric& metric : metrics_) {
+        names.emplace_back(metric.uri);
+        if (!metric.portable_name.empty()) names.emplace_back(metric.portable_name);
+    }
+}
+
+void Catalog::add_group(Group group, std::vector<Metric> members) {
+    group.first_metric = metrics_.size();
+    group.metric_count = 0;
+    group.categories = 0;
+    Group& added = groups_.emplace_back(std::move(group));
+    for (Metric& member : members) {
+        member.group = static_cast<uint32_t>(groups_.size() - 1);
+        added.categories |= member.categories;
+        metrics_.add(std::move(member));
+        ++added.metric_count;
+    }
+}
+
+const Metric& Catalog::metric(uint32_t index) const {
+    check_index("Metric", index, metrics_.size());
+    return metrics_[index];
+}
+
+const Metric& Catalog::prototype(uint32_t index) const {
+    check_index("Prototype", index, prototypes_.size());
+    return prototypes_[index];
+}
+
+const Group& Catalog::group(uint32_t index) const {
+    check_index("Group", index, groups_.size());
+    return groups_[index];
+}
+
+uint32_t Catalog::find_metric(std::string_view name) const {
+    name = trim(name);
+    if (const auto index = metrics_.find(name)) return *index;
+    if (prototypes_.find(name.substr(0, name.find('?')))) {
+        fail(GPUM_ERROR_NOT_FOUND, quoted(name),
+             " is not a metric yet. It comes from a prototype: select it, or "
+             "instantiate and prepare it.");
+    }
+    refuse_unknown("metric", name);
+}
+
+uint32_t Catalog::find_metric(uint32_t group_index, uint32_t id) const {
+    const Group& members = group(group_index);
+    for (uint32_t i = members.first_metric; i < members.first_metric + members.metric_count; ++i) {
+        if (metrics_[i].id == id) return i;
+    }
+    fail(GPUM_ERROR_NOT_FOUND, "The group ", quoted(members.name), " has no metric with id ", id, ".");
+}
+
+uint32_t Catalog::find_prototype(std::string_view name) const {
+    name = trim(name);
+    if (const auto index = prototypes_.find(name)) return *index;
+    if (metrics_.find(name))
+        fail(GPUM_ERROR_NOT_FOUND, quoted(name), " is a metric, not a prototype: it has no options.");
+    refuse_unknown("prototype", name);
+}
+
+void Catalog::refuse_unknown(std::string_view what, std::string_view name) const {
+    std::vector<std::string_view> names;
+    metrics_.append_names(names);
+    prototypes_.append_names(names);
+    const std::string suggestion = suggest(name, names);
+    fail(GPUM_ERROR_NOT_FOUND, "There is no ", what, " ", quoted(name), " here.",
+         suggestion.empty() ? " `gpumetrics list` shows what there is." : suggestion);
+}
+
+} // namespace gpum

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/catalog/adapter.hpp"
+#include "core/catalog/device.hpp"
+
+#include <memory>
+
+namespace gpum {
+
+struct ProviderInfo {
+    const char* name = "";
+    const char* description = "";
+    gpum_source_type type = GPUM_SOURCE_ANY;
+    gpum_graphics_api graphics_api = GPUM_GRAPHICS_NONE;
+    bool needs_gpu = true;
+    bool is_simulated = false;
+};
+
+struct Probe {
+    gpum_availability availability = GPUM_AVAILABLE;
+    std::string library_version;
+    std::string reason;
+    std::string remedy;
+};
+
+// One kind of source. A context has one of each, and calls it under its lock. Creating it touches no driver.
+class Provider {
+public:
+    virtual ~Provider() = default;
+
+    [[nodiscard]] virtual ProviderInfo info() const = 0;
+    // The GPUs that its driver sees.
+    virtual std::vector<Device> devices() { return {}; }
+    // `device` is null if the provider needs no GPU, or the machine has none.
+    virtual Probe probe(const Device* device) = 0;
+    // Called only after a probe that found it available.
+    virtual std::unique_ptr<Adapter> open(const Device* device) = 0;
+};
+
+using Providers = std::vector<std::unique_ptr<Provider>>;
+
+} // namespace gpum

@@ -1,0 +1,171 @@
+#include "core/context.hpp"
+
+#include "core/base/enum_names.hpp"
+#include "core/base/error.hpp"
+#include "core/catalog/composite_source.hpp"
+#include "core/catalog/selection.hpp"
+#include "core/platform/platform.hpp"
+
+namespace gpum {
+namespace {
+
+uint32_t default_rank(const Device& device) {
+    // Hardware of an unknown type still comes before software.
+    if (device.type == GPUM_DEVICE_SOFTWARE) return GPUM_DEVICE_SOFTWARE + 1;
+    return device.type == GPUM_DEVICE_OTHER ? uint32_t{GPUM_DEVICE_SOFTWARE} : device.type;
+}
+
+// Two drivers may each know only half of a device's identity.
+void join_views(Device& known, const Device& other) {
+    const gpum_device_id before = known.id;
+    if (before.has_pci_address == 0) known.id = other.id;
+    std::ranges::copy(has_uuid(before) ? before.uuid : other.id.uuid, known.id.uuid);
+}
+
+bool fits(const ProviderInfo& info, const gpum_source_desc& desc) {
+    const bool any_type = desc.type == GPUM_SOURCE_ANY || desc.type == GPUM_SOURCE_COMPOSITE;
+    const bool any_api = desc.graphics_api == GPUM_GRAPHICS_NONE || info.graphics_api == GPUM_GRAPHICS_NONE;
+    return (any_type || desc.type == info.type) && (any_api || desc.graphics_api == info.graphics_api);
+}
+
+void check_desc(const gpum_source_desc& desc) {
+    check_flags("`categories`", desc.categories, all_categories);
+    check_flags("`flags`", desc.flags, GPUM_SOURCE_EXTRA_GROUPS);
+    if (desc.type >= names::source_types.size())
+        fail(GPUM_ERROR_INVALID_PARAMETER, "`type` ", desc.type, " is unknown.");
+    if (desc.graphics_api >= names::graphics_apis.size()) {
+        fail(GPUM_ERROR_INVALID_PARAMETER, "`graphics_api` ", desc.graphics_api, " is unknown.");
+    }
+}
+
+} // namespace
+
+Context::Context(const gpum_context_desc& desc, Providers providers)
+    : log_(desc.log_level, desc.log_callback, desc.log_user_data), providers_(std::move(providers)) {
+    if (desc.log_level > GPUM_LOG_ERROR)
+        fail(GPUM_ERROR_INVALID_PARAMETER, "`log_level` ", desc.log_level, " is unknown.");
+    for (const auto& provider : providers_) {
+        if (!provider->info().is_simulated) listed_.push_back(provider.get());
+    }
+    for (const std::string_view name : split(or_empty(desc.disabled_sources), ",")) {
+        disabled_.emplace_back(provider_named(name).info().name);
+    }
+    // The environment is shared with other programs and versions, so a name that is unknown here is no error.
+    const std::string from_environment = platform::environment("GPUMETRICS_DISABLE");
+    for (const std::string_view name : split(from_environment, ",")) {
+        disabled_.push_back(lower(name));
+        if (find_provider(name) != nullptr) continue;
+        log_.write(GPUM_LOG_WARNING, concat("GPUMETRICS_DISABLE names ", quoted(name), ", which is not a source."));
+    }
+}
+
+bool Context::is_disabled(std::string_view provider) const {
+    return std::ranges::find(disabled_, provider) != disabled_.end();
+}
+
+Provider* Context::find_provider(std::string_view name) const {
+    const std::string wanted = lower(trim(name));
+    const auto found =
+        std::ranges::find_if(providers_, [&](const auto& provider) { return provider->info().name == wanted; });
+    return found == providers_.end() ? nullptr : found->get();
+}
+
+Provider& Context::provider_named(std::string_view name) const {
+    if (Provider* provider = find_provider(name)) return *provider;
+    std::vector<std::string> known;
+    for (const auto& provider : providers_) known.emplace_back(provider->info().name);
+    fail(GPUM_ERROR_NOT_FOUND, "There is no source ", quoted(name), ". The sources are ", join(known, ", "), ".");
+}
+
+const std::vector<Device>& Context::devices() {
+    if (devices_) return *devices_;
+    std::vector<Device> found;
+    for (Provider* provider : listed_) {
+        if (is_disabled(provider->info().name)) continue;
+        for (Device& device : provider->devices()) {
+            const auto known =
+                std::ranges::find_if(found, [&](const Device& other) { return is_same_device(other.id, device.id); });
+            if (known == found.end()) {
+                found.push_back(std::move(device));
+            } else {
+                join_views(*known, device);
+            }
+        }
+    }
+    std::ranges::stable_sort(found, {}, default_rank);
+    return devices_.emplace(std::move(found));
+}
+
+const Device* Context::device_for(const Provider& provider, const gpum_device_id& id) {
+    if (!provider.info().needs_gpu || is_disabled(provider.info().name)) return nullptr;
+    for (const Device& device : devices()) {
+        if (is_default(id) || is_same_device(id, device.id)) return &device;
+    }
+    if (is_default(id)) return nullptr;
+    fail(GPUM_ERROR_NOT_FOUND, "No GPU has that UUID or PCI address. `gpumetrics doctor` lists the GPUs.");
+}
+
+const Probe& Context::probe(Provider& provider, const gpum_device_id& device) {
+    const std::pair key(&provider, device_for(provider, device));
+    if (const auto known = probes_.find(key); known != probes_.end()) return known->second;
+    Probe probe = is_disabled(provider.info().name)
+                      ? Probe{.availability = GPUM_UNAVAILABLE_DISABLED,
+                              .reason = "It is switched off.",
+                              .remedy = "Take it out of GPUMETRICS_DISABLE and the context's `disabled_sources`."}
+                      : provider.probe(key.second);
+    return probes_.emplace(key, std::move(probe)).first->second;
+}
+
+std::shared_ptr<IMetricsSource> Context::open(Provider& provider, const gpum_source_desc& desc) {
+    const ProviderInfo info = provider.info();
+    if (!fits(info, desc)) {
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", quoted(info.name),
+             " is not of that `type` and `graphics_api`.");
+    }
+    if (const Probe& state = probe(provider, desc.device); state.availability != GPUM_AVAILABLE) {
+        fail(state.availability == GPUM_UNAVAILABLE_PERMISSION_DENIED ? GPUM_ERROR_PERMISSION_DENIED
+                                                                      : GPUM_ERROR_UNSUPPORTED,
+             "The source ", quoted(info.name), " cannot start. ", state.reason, " ", state.remedy);
+    }
+    const Device* device = device_for(provider, desc.device);
+    const CatalogFilter filter{desc.categories != 0 ? desc.categories : all_categories,
+                               (desc.flags & GPUM_SOURCE_EXTRA_GROUPS) != 0};
+    return std::make_shared<AdapterSource>(SourceInfo{info.name, info.type, info.graphics_api,
+                                                      device != nullptr ? device->id : gpum_device_id{},
+                                                      info.is_simulated},
+                                           provider.open(device), filter);
+}
+
+std::shared_ptr<IMetricsSource> Context::open_composite(const gpum_source_desc& desc) {
+    std::vector<const Provider*> named;
+    bool only_named = desc.selection != nullptr;
+    if (desc.selection != nullptr) {
+        for (const SelectionTerm& term : parse_selection(desc.selection)) {
+            const bool names_one = !term.source().empty() && term.source().find('*') == std::string_view::npos;
+            if (names_one) named.push_back(&provider_named(term.source()));
+            only_named = only_named && names_one;
+        }
+    }
+
+    std::vector<std::shared_ptr<IMetricsSource>> children;
+    for (const auto& provider : providers_) {
+        const ProviderInfo info = provider->info();
+        const bool is_named = std::ranges::find(named, provider.get()) != named.end();
+        if (is_named || (!only_named && !info.is_simulated && fits(info, desc) &&
+                         probe(*provider, desc.device).availability == GPUM_AVAILABLE)) {
+            children.push_back(open(*provider, desc));
+        }
+    }
+    if (children.empty())
+        fail(GPUM_ERROR_NO_METRICS, "No source of that kind can start. `gpumetrics doctor` says why.");
+    return std::make_shared<CompositeSource>(std::move(children));
+}
+
+std::shared_ptr<IMetricsSource> Context::create_source(const gpum_source_desc& desc) {
+    check_desc(desc);
+    if (desc.name == nullptr) return open_composite(desc);
+    if (desc.type == GPUM_SOURCE_COMPOSITE) fail(GPUM_ERROR_INVALID_PARAMETER, "A composite takes no `name`.");
+    return open(provider_named(desc.name), desc);
+}
+
+} // namespace gpum

@@ -1,0 +1,79 @@
+#include "core/results/batch.hpp"
+
+#include <utility>
+
+namespace gpum {
+
+void Batch::reset(std::shared_ptr<const Selection> new_selection) {
+    selection = std::move(new_selection);
+    completed_frames.clear();
+    row_count_ = value_stride_ = 0;
+}
+
+void Batch::set_value_stride(size_t stride) {
+    const size_t columns = selection->columns().size();
+    values_.resize(std::max(values_.size(), columns * stride));
+    statuses_.resize(std::max(statuses_.size(), columns * stride));
+    for (size_t i = 1; i < columns && row_count_ > 0; ++i) {
+        // In the order in which no column lands on one that has yet to move.
+        const size_t column = stride > value_stride_ ? columns - i : i;
+        std::memmove(&values_[column * stride], values(column), row_count_ * sizeof(uint64_t));
+        std::memmove(&statuses_[column * stride], statuses(column), row_count_);
+    }
+    value_stride_ = stride;
+}
+
+size_t Batch::add_rows(size_t count) {
+    const size_t needed = row_count_ + count;
+    if (needed > capacity()) {
+        const size_t rows = needed + (needed / 4) + 8;
+        for_each_row_column([rows](auto& column) { column.resize(rows); });
+    }
+    if (needed > value_stride_) set_value_stride(capacity());
+    return std::exchange(row_count_, needed);
+}
+
+void Batch::move_row(size_t from, size_t to) {
+    for_each_row_column([=](auto& column) { column[to] = column[from]; });
+    for (size_t column = 0; column < selection->columns().size(); ++column) set_value(column, to, value(column, from));
+}
+
+void Batch::seal() { set_value_stride(row_count_); }
+
+void Batch::hold() { holders_.fetch_add(1, std::memory_order_relaxed); }
+
+void Batch::let_go() { holders_.fetch_sub(1, std::memory_order_release); }
+
+bool Batch::is_held() const { return holders_.load(std::memory_order_acquire) != 0; }
+
+gpum_batch Batch::view() const {
+    return {.row_count = static_cast<uint32_t>(row_count_),
+            .names = names.data(),
+            .frames = frames.data(),
+            .submits = submits.data(),
+            .queues = queues.data(),
+            .ids = ids.data(),
+            .parents = parents.data(),
+            .paths = paths.data(),
+            .boundaries = boundaries.data(),
+            .indices = indices.data(),
+            .tags = tags.data(),
+            .start_ns = start_ns.data(),
+            .end_ns = end_ns.data(),
+            .flags = flags.data(),
+            .column_count = static_cast<uint32_t>(selection->columns().size()),
+            .column_stride = sizeof(gpum_column),
+            .columns = selection->columns().data(),
+            .values = values_.data(),
+            .statuses = statuses_.data(),
+            .completed_frame_count = static_cast<uint32_t>(completed_frames.size()),
+            .completed_frame_stride = sizeof(gpum_frame),
+            .completed_frames = completed_frames.data(),
+            .path_count = path_view.count,
+            .queue_count = static_cast<uint32_t>(queue_names.size()),
+            .path_names = path_view.names,
+            .path_parents = path_view.parents,
+            .queue_names = queue_names.data()};
+}
+
+} // namespace gpum

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "core/results/batch.hpp"
+
+namespace gpum {
+
+// Whatever makes batches.
+class Producer {
+public:
+    enum class State : uint8_t { running, ended, device_lost };
+
+    virtual ~Producer() = default;
+
+    // Publishes what is ready, without waiting. Any state but running means that all so far has been published.
+    virtual State pump() = 0;
+};
+
+// One consumer's bounded queue of batches. Thread-safe.
+class Reader {
+public:
+    static constexpr uint32_t default_max_rows = 262'144;
+
+    struct Taken {
+        std::shared_ptr<Batch> batch; // The taker now is one of its holders. Null if there is none.
+        Producer::State state = Producer::State::running;
+        uint64_t dropped_rows = 0;
+    };
+
+    Reader(std::shared_ptr<Producer> producer, uint32_t max_rows);
+    ~Reader();
+
+    Taken take(uint64_t timeout_ns);
+    void deliver(const std::shared_ptr<Batch>& batch) noexcept;
+
+private:
+    Taken pop();
+    std::shared_ptr<Batch> pop_locked();
+
+    const std::shared_ptr<Producer> producer_;
+    const size_t max_rows_;
+
+    std::mutex mutex_;
+    std::vector<std::shared_ptr<Batch>> batches_; // Unread from `first_` on.
+    size_t first_ = 0;
+    size_t queued_rows_ = 0;
+    uint64_t dropped_rows_ = 0;
+};
+
+// Hands a producer's batches to its readers, and recycles them.
+class Publisher {
+public:
+    // Any thread.
+    void add_reader(const std::shared_ptr<Reader>& reader);
+
+    // One thread at a time.
+    std::shared_ptr<Batch> empty_batch(std::shared_ptr<const Selection> selection, size_t expected_rows);
+    void publish(const std::shared_ptr<Batch>& batch);
+
+private:
+    std::mutex mutex_;
+    std::vector<std::weak_ptr<Reader>> readers_;
+    std::array<std::shared_ptr<Batch>, 16> recent_;
+    size_t next_replaced_ = 0;
+};
+
+} // namespace gpum

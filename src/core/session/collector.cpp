@@ -1,0 +1,118 @@
+#include "core/session/collector.hpp"
+
+#include "core/base/error.hpp"
+#include "core/platform/platform.hpp"
+#include "core/session/recorder.hpp"
+
+namespace gpum {
+
+Collector::Collector(Backend& backend, std::shared_ptr<NameTable> names)
+    : backend_(backend), paths_(std::make_shared<PathTable>(std::move(names))), clock_(backend.clock()),
+      row_writer_(*paths_, registry_, clock_) {}
+
+uint32_t Collector::reserve_scope(uint32_t parent, const Name& name) {
+    const uint64_t key = uint64_t{parent} << 32U | id_index(name.id);
+    if (const auto known = reserved_by_parent_and_name_.find(key); known != reserved_by_parent_and_name_.end()) {
+        return known->second;
+    }
+    const ReservedScope above = registry_.reserved[parent];
+    if (above.depth == Recorder::max_depth) {
+        fail(GPUM_ERROR_INVALID_OPERATION, "Reserved scopes nest at most ", Recorder::max_depth, " deep.");
+    }
+    const auto number = static_cast<uint32_t>(registry_.reserved.size());
+    if (number > max_reserved_scopes) {
+        fail(GPUM_ERROR_OUT_OF_MEMORY, "A session holds at most ", max_reserved_scopes, " reserved scopes.");
+    }
+    registry_.reserved.push_back({name.text.c_str(), paths_->child(above.path, name), parent, above.depth + 1});
+    reserved_by_parent_and_name_.emplace(key, number);
+    return number;
+}
+
+// Whether the submit's results are now as good as they will get.
+bool Collector::read_results(Submission& submission, bool& device_lost) {
+    constexpr uint32_t min_attempts = 16;
+    constexpr int64_t patience_ns = 1'000'000'000;
+    const int64_t now = platform::monotonic_ns();
+    if (submission.read_attempts++ == 0) submission.window.finished_ns = now;
+    if (!submission.has_run) return true;
+
+    switch (submission.read()) {
+    case Submission::Readout::complete: return true;
+    case Submission::Readout::some_unavailable:
+        if (submission.lacks_only_optional_slots()) return true;
+        // A result may trail its fence. Until it comes, its bits are not a value.
+        return submission.read_attempts >= min_attempts && now - submission.window.finished_ns >= patience_ns;
+    case Submission::Readout::failed: submission.outcome = GPUM_STATUS_DROPPED; return true;
+    case Submission::Readout::lost: device_lost = true; return false;
+    }
+    return false;
+}
+
+size_t Collector::count_finished(std::span<Submission* const> queue, bool& device_lost) {
+    size_t finished = 0;
+    for (size_t i = 0; i < queue.size() && !device_lost; ++i) {
+        const Submission::Progress progress = queue[i]->poll();
+        device_lost = progress == Submission::Progress::lost;
+        if (progress == Submission::Progress::unknown) {
+            queue[i]->outcome = GPUM_STATUS_DROPPED;
+            continue;
+        }
+        // One that never ran says nothing about those before it.
+        if (!queue[i]->has_run && finished != i) continue;
+        if (progress != Submission::Progress::finished || !read_results(*queue[i], device_lost)) break;
+        finished = i + 1;
+    }
+    return finished;
+}
+
+Batch& Collector::batch_for(const Frame& frame, size_t expected_rows) {
+    if (batch_ && batch_->selection != frame.selection) publish();
+    if (!batch_) batch_ = publisher_.empty_batch(frame.selection, expected_rows);
+    return *batch_;
+}
+
+void Collector::write(std::span<Submission* const> finished) {
+    size_t remaining_rows = 0;
+    for (const Submission* submission : finished) remaining_rows += submission->scope_count;
+    const auto is_measured = [](const Submission* submission) { return submission->outcome == GPUM_STATUS_VALID; };
+    if (std::ranges::any_of(finished, is_measured)) {
+        clock_.refresh(platform::monotonic_ns(), [this] { return backend_.read_clocks(); });
+    }
+
+    for (const Submission* submission : finished) {
+        if (!submission->has_run) continue;
+        FrameTotals& totals = submission->frame->totals;
+        for (const Execution& execution : submission->executions) {
+            totals.dropped_scopes += execution.recording->dropped_scopes;
+            totals.skipped_scopes += execution.recording->skipped_scopes;
+        }
+        if (submission->scope_count == 0) continue;
+        std::optional<size_t> rows_before;
+        try {
+            Batch& batch = batch_for(*submission->frame, remaining_rows);
+            rows_before = batch.row_count();
+            row_writer_.write(*submission, batch);
+        } catch (const std::bad_alloc&) {
+            if (rows_before) batch_->truncate(*rows_before);
+            totals.dropped_scopes += submission->scope_count;
+        }
+        remaining_rows -= submission->scope_count;
+    }
+}
+
+void Collector::complete(Frame& frame) {
+    frame.totals.complete(frame.number, frame.rows_per_boundary[boundary_number(GPUM_BOUNDARY_REGION)], registry_,
+                          batch_for(frame, 1));
+}
+
+void Collector::publish() {
+    if (batch_ && batch_->row_count() > 0) {
+        batch_->queue_names = queue_names;
+        batch_->path_table = paths_;
+        batch_->path_view = paths_->view();
+        publisher_.publish(batch_);
+    }
+    batch_.reset();
+}
+
+} // namespace gpum

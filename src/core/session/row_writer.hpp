@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/session/frame.hpp"
+#include "core/session/submission.hpp"
+
+namespace gpum {
+
+// Turns a finished submit's scope records and raw results into rows, and adds them to the frame's totals.
+class RowWriter {
+public:
+    RowWriter(PathTable& paths, RowRegistry& registry, ClockMap& clock)
+        : paths_(paths), registry_(registry), clock_(clock) {}
+
+    void write(const Submission& submission, Batch& batch);
+
+private:
+    // What the later steps need of each scope.
+    struct Scope {
+        uint32_t parent; // As in a ScopeRecord, but numbered across the submit and never `no_parent`.
+        uint8_t flags;
+        gpum_status count_status;
+    };
+
+    // A run of scopes in one gathered row: its children, or its parts.
+    struct Link {
+        uint32_t first;
+        uint32_t end;
+        uint32_t reserved;
+        bool are_parts;
+    };
+
+    void write_tree(const Execution& execution, std::array<uint32_t, 4>& next_indices);
+    void read_times(const Execution& execution);
+    void place_times();
+    void gather_times();
+    void write_durations(size_t column);
+    void write_counts(size_t column);
+    void add_segments(const Execution& execution, const QueryPlan::Coverage& coverage, uint64_t* sums);
+    void make_exclusive(size_t column, bool enclosed_only);
+    void gather_values(size_t column, bool is_count);
+    void hide_unselected(size_t column);
+    void remove_parts();
+
+    [[nodiscard]] gpum_status status_of(const Execution& execution) const;
+    [[nodiscard]] Interval device_interval(uint32_t scope) const;
+
+    PathTable& paths_;
+    RowRegistry& registry_;
+    ClockMap& clock_;
+
+    // Of the submit being written. Scope i is row `first_row_ + i` until parts are removed.
+    const Submission* submission_ = nullptr;
+    Batch* batch_ = nullptr;
+    FrameTotals* totals_ = nullptr;
+    size_t first_row_ = 0;
+    uint32_t count_ = 0;
+    uint64_t first_id_ = 0;
+    bool has_parts_ = false;
+    std::optional<uint64_t> reference_ticks_;
+    Interval tick_range_;
+    Placement placement_;
+
+    std::vector<Scope> scopes_;
+    std::vector<Link> links_;
+    std::vector<Interval> ticks_; // From the reference.
+    std::vector<uint64_t> durations_;
+    std::vector<gpum_status> time_statuses_;
+    std::vector<uint8_t> lost_counts_;
+};
+
+} // namespace gpum

@@ -1,0 +1,112 @@
+#pragma once
+
+#include "core/base/recycler.hpp"
+#include "core/context.hpp"
+#include "core/session/collector.hpp"
+#include "core/session/recorder.hpp"
+
+namespace gpum {
+
+struct SessionLimits {
+    static constexpr uint32_t default_max_scopes = 1U << 20U;
+    static constexpr uint32_t largest_max_scopes = 1U << 23U;
+    static constexpr size_t max_submits_in_flight = 4096;
+    static constexpr size_t max_open_frames = 1024;
+    static constexpr size_t max_queues = 1024;
+
+    explicit SessionLimits(uint32_t max_scopes);
+
+    uint32_t scope_blocks;
+    uint32_t slot_blocks; // Of each kind of query.
+};
+
+// Follows recorders, submits and frames on one device from when they begin until their rows are published.
+// Thread-safe. No lock is held while the application's work is submitted, so a poll never waits for a driver.
+class Session final : public Producer {
+public:
+    Session(std::shared_ptr<Context> context, std::shared_ptr<IMetricsSource> source, std::unique_ptr<Backend> backend,
+            const char* metrics, SessionLimits limits);
+
+    [[nodiscard]] Backend& backend() const { return *backend_; }
+
+    void select(std::string_view metrics);
+    void set_paused(bool paused);
+    uint64_t reserve_scope(uint64_t parent_id, const char* name);
+    void name_queue(const void* handle, uint32_t family, const char* name);
+    void add_reader(const std::shared_ptr<Reader>& reader) { collector_.publisher().add_reader(reader); }
+
+    // The caller holds the recorder until it releases it.
+    Recorder& begin_recorder(const RecorderTraits& traits);
+    void release(Recording& recording);
+    // `primary` holds `secondary` from now on.
+    void add_secondary(Recorder& primary, Recorder& secondary);
+
+    // The backend resets and submits in between. A frame of 0 means the next that is open.
+    Submission& prepare(const void* queue_handle, std::span<Recording* const> primaries, uint64_t frame_number);
+    void commit(Submission& submission, bool has_run);
+
+    void end_frame(uint64_t frame_number);
+    void report_device_lost() { device_lost_.store(true); }
+    [[nodiscard]] bool is_device_lost() const { return device_lost_.load(); }
+
+    State pump() override;
+    // Whether everything submitted so far was published in time.
+    bool wait(uint64_t timeout_ns);
+    void close(uint64_t timeout_ns);
+    gpum_session_info info();
+
+private:
+    struct Queue {
+        const void* handle = nullptr;
+        uint32_t family = 0;
+        const char* name = "";
+        std::vector<Submission*> in_flight;
+        Recycler<Submission> submissions;
+    };
+
+    // These need `mutex_`.
+    void require_open() const;
+    uint32_t queue_index(const void* handle, uint32_t family);
+    void check_primaries(std::span<Recording* const> primaries, uint32_t queue) const;
+    Frame& frame_numbered(uint64_t number);
+    void release_locked(Recording& recording);
+    void retire(Submission& submission);
+    [[nodiscard]] bool has_ended(const Frame& frame) const {
+        return last_ended_frame_ && frame.number <= *last_ended_frame_;
+    }
+
+    // These need `collect_mutex_`.
+    void collect();
+    bool find_finished();
+    void complete_frames();
+
+    const std::shared_ptr<Context> context_;
+    const std::unique_ptr<Backend> backend_;
+    RecorderSupplies supplies_;
+    std::atomic<bool> device_lost_{false};
+    std::atomic<State> published_state_{State::running};
+
+    // Taken before `mutex_`.
+    std::mutex collect_mutex_;
+    Collector collector_;
+    std::vector<Submission*> candidates_;
+    std::vector<Submission*> finished_;
+    bool has_warned_of_drops_ = false;
+
+    mutable std::mutex mutex_;
+    std::shared_ptr<IMetricsSource> source_;
+    std::shared_ptr<const Selection> selection_;
+    Recycler<Recorder> recorders_;
+    std::deque<Queue> queues_;
+    Recycler<Frame> spare_frames_;
+    std::vector<Frame*> frames_; // In order of number.
+    std::optional<uint64_t> last_ended_frame_;
+    uint64_t next_serial_ = 1;
+    uint64_t submits_run_ = 0;
+    uint64_t dropped_scopes_ = 0;
+    size_t submits_in_flight_ = 0;
+    bool is_paused_ = false;
+    bool is_closed_ = false;
+};
+
+} // namespace gpum

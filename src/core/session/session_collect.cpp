@@ -1,0 +1,148 @@
+// The collecting side of a session: retiring submits, completing frames and closing.
+#include "core/base/error.hpp"
+#include "core/base/polling.hpp"
+#include "core/session/session.hpp"
+
+#include <utility>
+
+namespace gpum {
+
+// Returns whether the device is lost.
+bool Session::find_finished() {
+    candidates_.clear();
+    finished_.clear();
+    {
+        const std::scoped_lock lock(mutex_);
+        collector_.queue_names.clear();
+        for (const Queue& queue : queues_) {
+            collector_.queue_names.push_back(queue.name);
+            const auto uncommitted = std::ranges::find(queue.in_flight, false, &Submission::is_committed);
+            candidates_.insert(candidates_.end(), queue.in_flight.begin(), uncommitted);
+        }
+    }
+
+    bool lost = is_device_lost();
+    for (auto first = candidates_.begin(); first != candidates_.end();) {
+        const auto end =
+            std::find_if(first, candidates_.end(), [&](const Submission* s) { return s->queue != (*first)->queue; });
+        const size_t count = collector_.count_finished({first, end}, lost);
+        finished_.insert(finished_.end(), first, first + static_cast<ptrdiff_t>(count));
+        first = end;
+    }
+    if (!lost) return false;
+    // After a loss a driver may report success for work that never ran, so nothing unread is trusted.
+    report_device_lost();
+    finished_ = candidates_;
+    for (Submission* submission : finished_) submission->outcome = GPUM_STATUS_DEVICE_LOST;
+    return true;
+}
+
+void Session::retire(Submission& submission) {
+    Queue& queue = queues_[submission.queue];
+    queue.in_flight.erase(queue.in_flight.begin());
+    for (const Execution& execution : submission.executions) release_locked(*execution.recording);
+    --submission.frame->pending_submits;
+    --submits_in_flight_;
+    queue.submissions.give_back(submission);
+}
+
+void Session::complete_frames() {
+    std::unique_lock lock(mutex_);
+    for (size_t i = 0; i < frames_.size() && has_ended(*frames_[i]);) {
+        Frame& frame = *frames_[i];
+        if (frame.pending_submits > 0) {
+            ++i;
+            continue;
+        }
+        // Nothing else touches a frame that has ended, or inserts before one.
+        lock.unlock();
+        collector_.complete(frame);
+        const uint64_t number = frame.number;
+        const uint64_t dropped = frame.totals.dropped_scopes;
+        lock.lock();
+        std::erase(frames_, &frame);
+        frame.selection.reset();
+        spare_frames_.give_back(frame);
+
+        if (dropped == 0 || std::exchange(has_warned_of_drops_, true)) continue;
+        lock.unlock();
+        context_->log().write(GPUM_LOG_WARNING, concat("Frame ", number, " lost ", dropped,
+                                                       " scopes to `max_scopes` or to "
+                                                       "errors. Later losses are counted, but not logged."));
+        lock.lock();
+    }
+}
+
+void Session::collect() {
+    if (published_state_.load() == State::ended) return;
+    const bool is_lost = find_finished();
+    if (!finished_.empty()) {
+        collector_.write(finished_);
+        const std::scoped_lock lock(mutex_);
+        for (Submission* submission : finished_) retire(*submission);
+    }
+    complete_frames();
+    collector_.publish();
+    if (is_lost) published_state_.store(State::device_lost);
+}
+
+Producer::State Session::pump() {
+    // If another thread is collecting, it will publish the same rows.
+    if (const std::unique_lock lock(collect_mutex_, std::try_to_lock); lock) collect();
+    return published_state_.load();
+}
+
+bool Session::wait(uint64_t timeout_ns) {
+    std::unique_lock lock(mutex_);
+    const uint64_t first_later_serial = next_serial_;
+    lock.unlock();
+    return poll_until(timeout_ns, [&] {
+        const std::scoped_lock collecting(collect_mutex_);
+        collect();
+        const std::scoped_lock guard(mutex_);
+        return std::ranges::all_of(queues_, [&](const Queue& queue) {
+            return queue.in_flight.empty() || queue.in_flight.front()->serial >= first_later_serial;
+        });
+    });
+}
+
+void Session::close(uint64_t timeout_ns) {
+    wait(timeout_ns);
+    const std::scoped_lock collecting(collect_mutex_);
+    std::unique_lock lock(mutex_);
+    require_open();
+    if (submits_in_flight_ > 0) {
+        const bool all_committed = std::ranges::all_of(queues_, [](const Queue& queue) {
+            return std::ranges::all_of(queue.in_flight, &Submission::is_committed);
+        });
+        fail(GPUM_ERROR_BUSY, "The session was not destroyed, because ", submits_in_flight_,
+             " submits have not finished. ",
+             all_committed ? "Let the queues run, then destroy it again." : "Commit every submit that was prepared.");
+    }
+    is_closed_ = true;
+    if (!frames_.empty()) last_ended_frame_ = frames_.back()->number;
+    for (Queue& queue : queues_) queue.submissions.clear();
+    backend_->close();
+    lock.unlock();
+
+    try {
+        complete_frames();
+        collector_.publish();
+    } catch (const std::bad_alloc&) {
+        context_->log().write(GPUM_LOG_WARNING, "Out of memory: the last frames have no frame row.");
+    }
+    published_state_.store(State::ended);
+}
+
+gpum_session_info Session::info() {
+    const std::scoped_lock collecting(collect_mutex_);
+    const std::scoped_lock lock(mutex_);
+    return {.clock_state = collector_.clock().state(),
+            .clock_uncertainty_ns = collector_.clock().uncertainty_ns(),
+            .dropped_scopes = dropped_scopes_,
+            .submits_in_flight = static_cast<uint32_t>(submits_in_flight_),
+            .query_slots = backend_->slot_count(),
+            .is_device_lost = is_device_lost() ? 1U : 0U};
+}
+
+} // namespace gpum

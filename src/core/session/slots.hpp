@@ -1,0 +1,85 @@
+#pragma once
+
+#include "core/session/block_pool.hpp"
+
+#include <array>
+#include <functional>
+
+namespace gpum {
+
+// One query of a graphics API.
+struct Slot {
+    uint64_t pool = 0; // The API's handle.
+    uint32_t index = 0;
+};
+
+// Consecutive slots, because scattered ones cost many times as much to reset and copy.
+struct alignas(64) SlotBlock : PooledBlock<SlotBlock> {
+    static constexpr uint32_t size = 128;
+    // Marks the further slots of a multiview query, which a driver may never write.
+    static constexpr uint32_t extra_view = 1U << 31U;
+
+    Slot first;
+    uint32_t used = 0;
+    std::array<uint32_t, size> owners{}; // For counting queries: the scope that each slot counts for.
+};
+
+// The slots of one kind of query.
+class SlotPool {
+public:
+    // Creates the API's pool of that many slots, or gives 0.
+    using CreatePool = std::function<uint64_t(uint32_t slots)>;
+
+    SlotPool(uint32_t kind, uint32_t values_per_slot, uint32_t max_blocks, CreatePool create_pool)
+        : kind_(kind), values_per_slot_(values_per_slot), create_pool_(std::move(create_pool)), blocks_(max_blocks) {}
+
+    // The backend's own number for the kind of query.
+    [[nodiscard]] uint32_t kind() const { return kind_; }
+    // A slot's result is its 64-bit values, then a word that is not 0 if they were written.
+    [[nodiscard]] uint32_t words_per_slot() const { return values_per_slot_ + 1; }
+
+    SlotBlock* acquire();
+    void release_chain(SlotBlock* first) { blocks_.release_chain(first); }
+
+private:
+    uint32_t kind_;
+    uint32_t values_per_slot_;
+    CreatePool create_pool_;
+    BlockPool<SlotBlock> blocks_;
+};
+
+// The slots that one recorder has taken from one pool. Their results are numbered in that order, without gaps.
+class SlotLane {
+public:
+    void start(SlotPool* pool);
+    void release();
+
+    // Takes `width` consecutive slots, of which only the first must be written. Null if there are no more.
+    SlotBlock* take(uint32_t width) {
+        if (width > room_ && !grow()) [[unlikely]]
+            return nullptr;
+        room_ -= width;
+        last_->used += width;
+        slot_count_ += width;
+        ++query_count_;
+        return last_;
+    }
+
+    [[nodiscard]] SlotPool* pool() const { return pool_; }
+    [[nodiscard]] const SlotBlock* first_block() const { return first_; }
+    [[nodiscard]] uint32_t slot_count() const { return slot_count_; }
+    [[nodiscard]] uint32_t optional_slot_count() const { return slot_count_ - query_count_; }
+
+private:
+    bool grow() noexcept;
+
+    SlotPool* pool_ = nullptr;
+    SlotBlock* first_ = nullptr;
+    SlotBlock* last_ = nullptr;
+    uint32_t room_ = 0;
+    uint32_t slot_count_ = 0;
+    uint32_t query_count_ = 0;
+    bool is_exhausted_ = false;
+};
+
+} // namespace gpum

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "core/session/recording.hpp"
+
+namespace gpum {
+
+struct Frame;
+
+// One run of a recording within a submit. Primaries come in order, each followed by its secondaries.
+struct Execution {
+    Recording* recording = nullptr;
+    uint32_t first_scope = 0; // Scopes are numbered across the submit.
+    // For a secondary, the scope that it ran in, if any.
+    uint32_t parent_scope = ScopeRecord::no_parent;
+    size_t first_word = 0; // Its timestamp results, then those of each counter.
+    bool is_readable = true;
+};
+
+// Slots to reset before the work, and to read after it.
+struct SlotRange {
+    Slot first;
+    uint32_t count = 0;
+    uint32_t words_per_slot = 0;
+    size_t first_word = 0;
+    bool is_readable = true;
+};
+
+// One submit, from when it is prepared until its rows are made. Backends add the means to finish and read it.
+class Submission {
+public:
+    enum class Progress : uint8_t {
+        running,
+        finished,
+        unknown, // It has no completion signal, so only a later submit's can tell.
+        lost,
+    };
+
+    enum class Readout : uint8_t { complete, some_unavailable, failed, lost };
+
+    virtual ~Submission() = default;
+
+    // Neither waits. `read` follows `poll` saying finished, and fills `words`.
+    virtual Progress poll() = 0;
+    virtual Readout read() = 0;
+
+    // Lists the executions and slots of these primaries. `visit` is new each time. Returns whether a secondary ran
+    // more than once, in which case it cannot be read.
+    bool lay_out(std::span<Recording* const> primaries, uint64_t visit);
+
+    // After Readout::some_unavailable: whether only slots that need not be written are missing.
+    [[nodiscard]] bool lacks_only_optional_slots() const;
+
+    std::vector<Execution> executions;
+    std::vector<SlotRange> ranges;
+    size_t word_count = 0;
+    uint32_t scope_count = 0;
+    bool has_reusable = false;
+    std::span<const uint64_t> words;
+
+    uint32_t queue = 0;
+    uint64_t serial = 0;
+    uint64_t number = 0; // Among the submits that ran.
+    Frame* frame = nullptr;
+    std::array<uint32_t, 4> first_indices{};
+    bool is_committed = false;
+    bool has_run = false; // False if the application's own submit failed.
+
+    // The collector's.
+    HostWindow window;
+    uint32_t read_attempts = 0;
+    gpum_status outcome = GPUM_STATUS_VALID; // Of every value, unless valid.
+
+private:
+    bool add_execution(Recording& recording, uint32_t parent_scope, uint64_t visit);
+    void add_ranges(const SlotLane& lane, bool is_readable);
+
+    size_t optional_slots_ = 0;
+};
+
+} // namespace gpum

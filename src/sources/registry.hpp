@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/catalog/provider.hpp"
+
+namespace gpum {
+
+// The built-in sources. Where several supply one portable name, the first wins.
+Providers make_providers();
+
+} // namespace gpum

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "sources/vulkan/functions.hpp"
+
+#include <optional>
+
+namespace gpum::vulkan {
+
+// The application's device, and what the library may do with it. Immutable.
+struct LogicalDevice {
+    explicit LogicalDevice(const gpum_vk_session_desc& desc);
+
+    [[nodiscard]] const VkAllocationCallbacks* allocator() const {
+        return allocation_callbacks ? &*allocation_callbacks : nullptr;
+    }
+    [[nodiscard]] bool has(gpum_vk_features feature) const { return (features & feature) != 0; }
+    // Fails if there is no such family.
+    [[nodiscard]] const VkQueueFamilyProperties& family(uint32_t index) const;
+
+    InstanceFunctions instance_vk;
+    DeviceFunctions vk;
+    VkDevice handle;
+    gpum_vk_features features;
+    std::optional<VkAllocationCallbacks> allocation_callbacks;
+    std::vector<VkQueueFamilyProperties> families;
+    VkPhysicalDeviceMemoryProperties memory{};
+    float timestamp_period_ns = 1;
+    bool can_read_device_clock = false;
+    bool can_read_monotonic_clock = false;
+    // Its host reads wait for the queue to be idle, and its timestamps wait for the work that follows them.
+    bool is_lavapipe = false;
+    bool needs_placeholder_pipelines = false;
+};
+
+} // namespace gpum::vulkan

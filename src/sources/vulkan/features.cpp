@@ -1,0 +1,144 @@
+#include "sources/vulkan/features.hpp"
+
+#include "core/base/error.hpp"
+#include "core/catalog/selection.hpp"
+#include "sources/vulkan/metrics.hpp"
+
+#include <algorithm>
+
+namespace gpum::vulkan {
+namespace {
+
+// Newer than some systems' headers.
+constexpr const char* khr_calibrated_timestamps = "VK_KHR_calibrated_timestamps";
+
+constexpr gpum_vk_features shader_stages =
+    GPUM_VK_FEATURE_GEOMETRY_SHADER | GPUM_VK_FEATURE_TESSELLATION_SHADER | GPUM_VK_FEATURE_MESH_SHADER_QUERIES;
+
+gpum_vk_features bit_if(VkBool32 condition, gpum_vk_features feature) { return condition != VK_FALSE ? feature : 0; }
+
+gpum_vk_features from_core(const VkPhysicalDeviceFeatures& features) {
+    return bit_if(features.pipelineStatisticsQuery, GPUM_VK_FEATURE_PIPELINE_STATISTICS) |
+           bit_if(features.occlusionQueryPrecise, GPUM_VK_FEATURE_PRECISE_OCCLUSION) |
+           bit_if(features.geometryShader, GPUM_VK_FEATURE_GEOMETRY_SHADER) |
+           bit_if(features.tessellationShader, GPUM_VK_FEATURE_TESSELLATION_SHADER);
+}
+
+template <class T> const T& as(const VkBaseInStructure& base) { return reinterpret_cast<const T&>(base); }
+
+gpum_vk_features from_chained(const VkBaseInStructure& link) {
+    switch (link.sType) {
+    case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2: return from_core(as<VkPhysicalDeviceFeatures2>(link).features);
+    case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES:
+        return bit_if(as<VkPhysicalDeviceVulkan12Features>(link).hostQueryReset, GPUM_VK_FEATURE_HOST_QUERY_RESET);
+    case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES:
+        return bit_if(as<VkPhysicalDeviceHostQueryResetFeatures>(link).hostQueryReset,
+                      GPUM_VK_FEATURE_HOST_QUERY_RESET);
+    case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT:
+        return bit_if(as<VkPhysicalDeviceMeshShaderFeaturesEXT>(link).meshShaderQueries,
+                      GPUM_VK_FEATURE_MESH_SHADER_QUERIES);
+    case VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO:
+        return as<VkDeviceGroupDeviceCreateInfo>(link).physicalDeviceCount > 1 ? GPUM_VK_FEATURE_DEVICE_GROUP : 0;
+    default: return 0;
+    }
+}
+
+} // namespace
+
+std::vector<VkQueueFamilyProperties> queue_families(const InstanceFunctions& vk, VkPhysicalDevice handle) {
+    return enumerate<VkQueueFamilyProperties>([&](uint32_t* count, VkQueueFamilyProperties* families) {
+        vk.vkGetPhysicalDeviceQueueFamilyProperties(handle, count, families);
+        return VK_SUCCESS;
+    });
+}
+
+PhysicalDevice::PhysicalDevice(const InstanceFunctions& vk, VkPhysicalDevice handle, uint32_t instance_version)
+    : families(queue_families(vk, handle)),
+      extensions_(enumerate<VkExtensionProperties>([&](uint32_t* count, VkExtensionProperties* extensions) {
+          return vk.vkEnumerateDeviceExtensionProperties(handle, nullptr, count, extensions);
+      })) {
+    vk.vkGetPhysicalDeviceProperties(handle, &properties);
+    api_version = std::min(instance_version, properties.apiVersion);
+    VkPhysicalDeviceFeatures core{};
+    vk.vkGetPhysicalDeviceFeatures(handle, &core);
+    features = from_core(core);
+
+    // Every extension below builds on Vulkan 1.1, and mesh shaders on the SPIR-V of 1.2.
+    if (api_version < VK_API_VERSION_1_1 || vk.vkGetPhysicalDeviceFeatures2 == nullptr) return;
+    if (api_version >= VK_API_VERSION_1_2 || has_extension(VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME)) {
+        features |= GPUM_VK_FEATURE_HOST_QUERY_RESET;
+    }
+    if (has_extension(khr_calibrated_timestamps) || has_extension(VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME)) {
+        features |= GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS;
+    }
+    if (api_version >= VK_API_VERSION_1_2 && has_extension(VK_EXT_MESH_SHADER_EXTENSION_NAME)) {
+        VkPhysicalDeviceMeshShaderFeaturesEXT mesh{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT};
+        VkPhysicalDeviceFeatures2 chain{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &mesh};
+        vk.vkGetPhysicalDeviceFeatures2(handle, &chain);
+        features |= bit_if(mesh.meshShaderQueries, GPUM_VK_FEATURE_MESH_SHADER_QUERIES);
+    }
+}
+
+bool PhysicalDevice::has_extension(std::string_view name) const {
+    return std::ranges::any_of(extensions_,
+                               [name](const VkExtensionProperties& known) { return known.extensionName == name; });
+}
+
+std::vector<const char*> PhysicalDevice::extensions_for(gpum_vk_features wanted) const {
+    std::vector<const char*> names;
+    if ((wanted & GPUM_VK_FEATURE_HOST_QUERY_RESET) != 0 && api_version < VK_API_VERSION_1_2) {
+        names.push_back(VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME);
+    }
+    if ((wanted & GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS) != 0) {
+        names.push_back(has_extension(khr_calibrated_timestamps) ? khr_calibrated_timestamps
+                                                                 : VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME);
+    }
+    if ((wanted & GPUM_VK_FEATURE_MESH_SHADER_QUERIES) != 0) names.push_back(VK_EXT_MESH_SHADER_EXTENSION_NAME);
+    return names;
+}
+
+gpum_vk_requirements requirements_for(const gpum_vk_requirements_desc& desc) {
+    const PhysicalDevice gpu(InstanceFunctions(desc.get_instance_proc_addr, desc.instance), desc.physical_device,
+                             desc.api_version);
+    const std::shared_ptr<IMetricsSource> source = make_source(capabilities_of(gpu.families, gpu.features, false));
+    const char* const text = desc.metrics != nullptr ? desc.metrics : default_metrics;
+    const Selection selection(source, text);
+
+    gpum_vk_requirements requirements{};
+    requirements.optional = gpu.features & (GPUM_VK_FEATURE_HOST_QUERY_RESET | GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS);
+    for (const gpum_column& column : selection.columns()) {
+        const gpum_vk_features needed = metric_definitions()[column.metric].features;
+        requirements.missing |= needed & ~gpu.features;
+        if ((needed & ~gpu.features) == 0) requirements.required |= needed & ~shader_stages;
+    }
+    for (const SelectionTerm& term : parse_selection(text)) {
+        if (term.is_pattern()) continue;
+        const gpum_vk_features needed = metric_definitions()[source->catalog().find_metric(term.name)].features;
+        if ((needed & ~gpu.features) == 0) requirements.required |= needed;
+    }
+    for (const char* name : gpu.extensions_for(requirements.required | requirements.optional)) {
+        requirements.extensions[requirements.extension_count++] = name;
+    }
+    return requirements;
+}
+
+gpum_vk_features enabled_features(const VkDeviceCreateInfo& info) {
+    if (info.sType != VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO)
+        fail(GPUM_ERROR_INVALID_PARAMETER, "`create_info` has the wrong sType.");
+    if (info.enabledExtensionCount > 0 && info.ppEnabledExtensionNames == nullptr) {
+        fail(GPUM_ERROR_INVALID_PARAMETER, "`create_info` counts extensions, but their array is null.");
+    }
+    gpum_vk_features features = info.pEnabledFeatures != nullptr ? from_core(*info.pEnabledFeatures) : 0;
+    for (const auto* link = static_cast<const VkBaseInStructure*>(info.pNext); link != nullptr; link = link->pNext) {
+        features |= from_chained(*link);
+    }
+    for (const char* extension : std::span(info.ppEnabledExtensionNames, info.enabledExtensionCount)) {
+        const std::string_view name = or_empty(extension);
+        if (name == khr_calibrated_timestamps || name == VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME) {
+            features |= GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS;
+        }
+    }
+    return features;
+}
+
+} // namespace gpum::vulkan

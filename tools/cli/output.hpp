@@ -1,0 +1,30 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace cli {
+
+using Json = nlohmann::ordered_json;
+
+enum class Format : uint8_t { table, json, jsonl, csv };
+
+// Prints an array of objects. JSON shows every field; a table and CSV show those that are named.
+void print_rows(const Json& rows, Format format, const std::vector<std::string>& table_fields,
+                const std::vector<std::string>& csv_fields);
+
+void print_json(const Json& value);
+
+// Aligned columns, with control characters made visible.
+void print_table(const std::vector<std::vector<std::string>>& lines);
+
+// A field as a table or CSV shows it. An array's items, or their "text", are joined.
+std::string text_of(const Json& field);
+
+// JSON's null stands for the ABI's empty string.
+Json or_null(const char* text);
+
+} // namespace cli
