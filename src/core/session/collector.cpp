@@ -38,10 +38,14 @@ bool Collector::read_results(Submission& submission, bool& device_lost) {
 
     switch (submission.read()) {
     case Submission::Readout::complete: return true;
-    case Submission::Readout::some_unavailable:
-        if (submission.lacks_only_optional_slots()) return true;
+    case Submission::Readout::some_unavailable: {
+        const size_t missing = submission.unavailable_slots();
+        if (missing > 0 && missing <= submission.optional_slots) return true;
         // A result may trail its fence. Until it comes, its bits are not a value.
-        return submission.read_attempts >= min_attempts && now - submission.window.finished_ns >= patience_ns;
+        if (submission.read_attempts < min_attempts || now - submission.window.finished_ns < patience_ns) return false;
+        submission.outcome = GPUM_STATUS_DROPPED;
+        return true;
+    }
     case Submission::Readout::failed: submission.outcome = GPUM_STATUS_DROPPED; return true;
     case Submission::Readout::lost: device_lost = true; return false;
     }

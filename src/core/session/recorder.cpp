@@ -33,7 +33,7 @@ void Recorder::start(const QueryPlan& query_plan, const RecorderTraits& declared
     timestamps.start(query_plan.timestamps);
     traits = declared;
     plan = &query_plan;
-    scope_count = dropped_scopes = skipped_scopes = muted_depth_ = 0;
+    scope_count = dropped_scopes = skipped_scopes = optional_slots = muted_depth_ = 0;
     rows_per_boundary = {};
     is_ended = is_unreadable = is_pinned_ = pass_suspends_ = false;
     pinned_queue = GPUM_NO_INDEX;
@@ -95,6 +95,12 @@ Recorder::Begun Recorder::begin_scope(const gpum_scope_desc& desc) {
         desc.name != nullptr ? supplies_.names.intern(desc.name) : supplies_.names.by_id(desc.interned_name.id);
     const uint32_t parent = desc.parent.id != 0 ? parent_from(desc.parent.id) : innermost_->index;
     return open_scope(&name, desc.tag, boundary, parent, parent != innermost_->index ? ScopeRecord::adopted : 0);
+}
+
+// Only a timestamp's first slot is needed. Drivers disagree on whether the rest are written, and the validation layer
+// takes a copy of them for a wait that never ends.
+void Recorder::skip_extra_views(SlotBlock& block) const {
+    for (uint32_t slot = block.used - timestamp_width_ + 1; slot < block.used; ++slot) block.unread.set(slot);
 }
 
 Recorder::Begun Recorder::begin_restricted() {

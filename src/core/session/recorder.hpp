@@ -115,15 +115,17 @@ private:
         const uint32_t width = timestamp_width_;
         if (width == 0) [[unlikely]]
             return ScopeRecord::slot_unsupported;
-        const SlotBlock* block = timestamps.take(width);
+        SlotBlock* block = timestamps.take(width);
         if (block == nullptr) [[unlikely]]
             return ScopeRecord::slot_dropped;
+        if (views_ > 1) [[unlikely]] skip_extra_views(*block);
         const uint32_t result = timestamps.slot_count() - width;
         backend_.write_timestamp(traits.commands, {block->first.pool, block->first.index + block->used - width},
                                  views_);
         return result;
     }
 
+    void skip_extra_views(SlotBlock& block) const;
     Begun begin_restricted();
     bool make_room();
     bool may_end(uint64_t id);
@@ -134,7 +136,7 @@ private:
     void stop_counting(ScopeRecord& record);
     void begin_segment();
     void end_segment();
-    void lose_counts();
+    void lose_counts(uint8_t flags = ScopeRecord::lost_counts);
     [[nodiscard]] bool may_have_active_query() const;
     void move_to(uint32_t views, bool is_sealed);
 

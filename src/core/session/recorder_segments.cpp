@@ -24,12 +24,13 @@ void Recorder::begin_segment() {
         if (active_queries_[i]) continue;
         SlotBlock* block = counters[i].take(views_);
         if (block == nullptr) {
-            lose_counts();
+            lose_counts(ScopeRecord::dropped_counts);
             continue;
         }
         const uint32_t first = block->used - views_;
         block->owners[first] = owner;
         std::fill_n(block->owners.begin() + first + 1, views_ - 1, owner | SlotBlock::extra_view);
+        optional_slots += views_ - 1;
         const Slot slot{block->first.pool, block->first.index + first};
         active_queries_[i] = slot;
         backend_.begin_query(traits.commands, slot, counters[i].pool()->kind());
@@ -44,9 +45,9 @@ void Recorder::end_segment() {
     }
 }
 
-void Recorder::lose_counts() {
+void Recorder::lose_counts(uint8_t flags) {
     lost_counts = true;
-    for (OpenScope* open = innermost_; open != open_.data(); --open) open->record->flags |= ScopeRecord::lost_counts;
+    for (OpenScope* open = innermost_; open != open_.data(); --open) open->record->flags |= flags;
 }
 
 void Recorder::start_counting() {

@@ -19,7 +19,8 @@ struct ScopeRecord {
         adopted = 2,   // Its parent is not the scope that encloses it.
         part = 4,      // Of the reserved scope that `parent` names. It has no row of its own.
         lost_counts = 8,
-        left_open = 16,
+        dropped_counts = 16, // Some were lost for want of slots.
+        left_open = 32,
     };
 
     const Name* name;
@@ -52,6 +53,7 @@ struct Recording {
     std::array<uint32_t, 4> rows_per_boundary{};
     uint32_t dropped_scopes = 0;
     uint32_t skipped_scopes = 0;
+    uint32_t optional_slots = 0;
     SlotLane timestamps;
     std::vector<SlotLane> counters;
     std::vector<Secondary> secondaries;
@@ -63,6 +65,7 @@ struct Recording {
 
     // Guarded by the session's lock.
     uint32_t holders = 0;
+    bool is_submitted = false;
     uint32_t pinned_queue = GPUM_NO_INDEX;
     uint64_t last_visit = 0;
     uint32_t last_execution = 0;

@@ -27,7 +27,7 @@ void RowWriter::add_segments(const Execution& execution, const QueryPlan::Covera
             if (words[stride - 1] != 0) {
                 sums[scope] += words[coverage.position];
             } else if ((block->owners[slot] & SlotBlock::extra_view) == 0) {
-                lost_counts_[scope] = 1;
+                lost_counts_[scope] |= ScopeRecord::dropped_counts;
             }
         }
     }
@@ -38,7 +38,7 @@ void RowWriter::write_counts(size_t column) {
     uint64_t* const values = batch_->values(column) + first_row_;
     gpum_status* const statuses = batch_->statuses(column) + first_row_;
     std::fill_n(values, count_, 0);
-    for (uint32_t i = 0; i < count_; ++i) lost_counts_[i] = scopes_[i].flags & ScopeRecord::lost_counts;
+    for (uint32_t i = 0; i < count_; ++i) lost_counts_[i] = scopes_[i].flags & (ScopeRecord::lost_counts | ScopeRecord::dropped_counts);
 
     for (const Execution& execution : submission_->executions) {
         const QueryPlan::Coverage& coverage = execution.recording->plan->coverage[metric];
@@ -48,7 +48,7 @@ void RowWriter::write_counts(size_t column) {
         if (status == GPUM_STATUS_VALID) add_segments(execution, coverage, values);
         if (execution.parent_scope != ScopeRecord::no_parent &&
             (status != GPUM_STATUS_VALID || execution.recording->lost_counts)) {
-            lost_counts_[execution.parent_scope] = 1;
+            lost_counts_[execution.parent_scope] |= ScopeRecord::lost_counts;
         }
         for (uint32_t i = execution.first_scope; i < execution.first_scope + execution.recording->scope_count; ++i) {
             statuses[i] = status != GPUM_STATUS_VALID ? status : scopes_[i].count_status;
@@ -64,7 +64,8 @@ void RowWriter::write_counts(size_t column) {
         if (statuses[i] != GPUM_STATUS_VALID) {
             values[i] = GPUM_NO_VALUE;
         } else if (lost_counts_[i] != 0) {
-            batch_->set_value(column, first_row_ + i, Value::partial(values[i]));
+            const bool has_nothing = values[i] == 0 && (lost_counts_[i] & ScopeRecord::dropped_counts) != 0;
+            batch_->set_value(column, first_row_ + i, has_nothing ? Value::missing(GPUM_STATUS_DROPPED) : Value::partial(values[i]));
         }
     }
 }

@@ -81,6 +81,7 @@ Recorder& Session::begin_recorder(const RecorderTraits& traits) {
     const QueryPlan& plan = backend_->plan(*selection_, traits);
     Recorder& recorder = recorders_.take([this] { return std::make_unique<Recorder>(supplies_); });
     recorder.holders = 1;
+    recorder.is_submitted = false;
     const bool paused = is_paused_;
     lock.unlock();
     try {
@@ -155,7 +156,7 @@ void Session::check_primaries(std::span<Recording* const> primaries, uint32_t qu
             fail(GPUM_ERROR_INVALID_PARAMETER, "One submit has recorders of families ", queues_[queue].family, " and ",
                  primary->traits.family, ".");
         }
-        if (!primary->traits.is_reusable && primary->holders > 1) {
+        if (!primary->traits.is_reusable && primary->is_submitted) {
             fail(GPUM_ERROR_INVALID_OPERATION, "A recorder is already in a prepared submit.");
         }
     }
@@ -202,6 +203,7 @@ Submission& Session::prepare(const void* queue_handle, std::span<Recording* cons
 
     for (const Execution& execution : submission.executions) {
         ++execution.recording->holders;
+        execution.recording->is_submitted = true;
         execution.recording->pinned_queue = index;
     }
     ++submission.frame->pending_submits;
@@ -222,7 +224,10 @@ void Session::commit(Submission& submission, bool has_run) {
     const std::scoped_lock lock(mutex_);
     submission.is_committed = true;
     submission.has_run = has_run;
-    if (!has_run) return;
+    if (!has_run) {
+        for (const Execution& execution : submission.executions) execution.recording->is_submitted = false;
+        return;
+    }
     submission.number = submits_run_++;
     std::array<uint32_t, 4>& rows = submission.frame->rows_per_boundary;
     submission.first_indices = rows;

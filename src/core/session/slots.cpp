@@ -35,6 +35,7 @@ bool SlotLane::grow() noexcept {
     is_exhausted_ = block == nullptr;
     if (is_exhausted_) return false;
     block->used = 0;
+    block->unread.reset();
     (last_ != nullptr ? last_->next : first_) = block;
     last_ = block;
     room_ = SlotBlock::size;

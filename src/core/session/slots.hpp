@@ -3,6 +3,7 @@
 #include "core/session/block_pool.hpp"
 
 #include <array>
+#include <bitset>
 #include <functional>
 
 namespace gpum {
@@ -16,11 +17,12 @@ struct Slot {
 // Consecutive slots, because scattered ones cost many times as much to reset and copy.
 struct alignas(64) SlotBlock : PooledBlock<SlotBlock> {
     static constexpr uint32_t size = 128;
-    // Marks the further slots of a multiview query, which a driver may never write.
+    // Marks the further slots of a multiview count, which a driver may never write.
     static constexpr uint32_t extra_view = 1U << 31U;
 
     Slot first;
     uint32_t used = 0;
+    std::bitset<size> unread; // Reset with the rest, but never read.
     std::array<uint32_t, size> owners{}; // For counting queries: the scope that each slot counts for.
 };
 
@@ -54,21 +56,19 @@ public:
     void start(SlotPool* pool);
     void release();
 
-    // Takes `width` consecutive slots, of which only the first must be written. Null if there are no more.
+    // Takes `width` consecutive slots. Null if there are no more.
     SlotBlock* take(uint32_t width) {
         if (width > room_ && !grow()) [[unlikely]]
             return nullptr;
         room_ -= width;
         last_->used += width;
         slot_count_ += width;
-        ++query_count_;
         return last_;
     }
 
     [[nodiscard]] SlotPool* pool() const { return pool_; }
     [[nodiscard]] const SlotBlock* first_block() const { return first_; }
     [[nodiscard]] uint32_t slot_count() const { return slot_count_; }
-    [[nodiscard]] uint32_t optional_slot_count() const { return slot_count_ - query_count_; }
 
 private:
     bool grow() noexcept;
@@ -78,7 +78,6 @@ private:
     SlotBlock* last_ = nullptr;
     uint32_t room_ = 0;
     uint32_t slot_count_ = 0;
-    uint32_t query_count_ = 0;
     bool is_exhausted_ = false;
 };
 

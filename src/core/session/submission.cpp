@@ -3,6 +3,20 @@
 #include "core/base/error.hpp"
 
 namespace gpum {
+namespace {
+
+// Joins neighbours, so that a recorder's blocks usually take one driver call.
+void append_range(std::vector<SlotRange>& ranges, const SlotRange& next) {
+    SlotRange* const last = ranges.empty() ? nullptr : &ranges.back();
+    if (last != nullptr && last->first.pool == next.first.pool && last->first.index + last->count == next.first.index &&
+        last->first_word + (size_t{last->count} * last->words_per_slot) == next.first_word) {
+        last->count += next.count;
+    } else {
+        ranges.push_back(next);
+    }
+}
+
+} // namespace
 
 bool Submission::add_execution(Recording& recording, uint32_t parent_scope, uint64_t visit) {
     const bool is_repeat = recording.last_visit == visit;
@@ -32,24 +46,27 @@ bool Submission::add_execution(Recording& recording, uint32_t parent_scope, uint
 }
 
 void Submission::add_ranges(const SlotLane& lane, bool is_readable) {
-    if (is_readable) optional_slots_ += lane.optional_slot_count();
     for (const SlotBlock* block = lane.first_block(); block != nullptr; block = block->next) {
-        SlotRange* previous = ranges.empty() ? nullptr : &ranges.back();
-        if (previous != nullptr && previous->is_readable == is_readable && previous->first.pool == block->first.pool &&
-            previous->first.index + previous->count == block->first.index) {
-            previous->count += block->used;
-        } else {
-            ranges.push_back({block->first, block->used, lane.pool()->words_per_slot(), word_count, is_readable});
+        const uint32_t stride = lane.pool()->words_per_slot();
+        append_range(resets, {block->first, block->used, stride, word_count});
+        if (is_readable && block->unread.none()) {
+            append_range(reads, {block->first, block->used, stride, word_count});
+        } else if (is_readable) {
+            for (uint32_t i = 0; i < block->used; ++i) {
+                if (block->unread[i]) continue;
+                append_range(reads, {{block->first.pool, block->first.index + i}, 1, stride, word_count + (size_t{i} * stride)});
+            }
         }
-        word_count += size_t{block->used} * lane.pool()->words_per_slot();
+        word_count += size_t{block->used} * stride;
     }
 }
 
 bool Submission::lay_out(std::span<Recording* const> primaries, uint64_t visit) {
     executions.clear();
-    ranges.clear();
+    resets.clear();
+    reads.clear();
     words = {};
-    word_count = optional_slots_ = 0;
+    word_count = optional_slots = 0;
     scope_count = read_attempts = 0;
     has_reusable = is_committed = has_run = false;
     outcome = GPUM_STATUS_VALID;
@@ -59,21 +76,21 @@ bool Submission::lay_out(std::span<Recording* const> primaries, uint64_t visit) 
         has_repeat = add_execution(*primary, ScopeRecord::no_parent, visit) || has_repeat;
     for (Execution& execution : executions) {
         execution.first_word = word_count;
+        if (execution.is_readable) optional_slots += execution.recording->optional_slots;
         add_ranges(execution.recording->timestamps, execution.is_readable);
         for (const SlotLane& lane : execution.recording->counters) add_ranges(lane, execution.is_readable);
     }
     return has_repeat;
 }
 
-bool Submission::lacks_only_optional_slots() const {
-    size_t missing = 0;
-    for (const SlotRange& range : ranges) {
-        for (size_t slot = 1; range.is_readable && slot <= range.count; ++slot) {
-            missing += size_t{words[range.first_word + (slot * range.words_per_slot) - 1] == 0};
+size_t Submission::unavailable_slots() const {
+    size_t count = 0;
+    for (const SlotRange& range : reads) {
+        for (size_t slot = 1; slot <= range.count; ++slot) {
+            count += size_t{words[range.first_word + (slot * range.words_per_slot) - 1] == 0};
         }
     }
-    // With none missing, the words contradict the driver and cannot be trusted.
-    return missing > 0 && missing <= optional_slots_;
+    return count;
 }
 
 } // namespace gpum

@@ -16,13 +16,11 @@ struct Execution {
     bool is_readable = true;
 };
 
-// Slots to reset before the work, and to read after it.
 struct SlotRange {
     Slot first;
     uint32_t count = 0;
     uint32_t words_per_slot = 0;
-    size_t first_word = 0;
-    bool is_readable = true;
+    size_t first_word = 0; // Where their results go.
 };
 
 // One submit, from when it is prepared until its rows are made. Backends add the means to finish and read it.
@@ -47,12 +45,13 @@ public:
     // more than once, in which case it cannot be read.
     bool lay_out(std::span<Recording* const> primaries, uint64_t visit);
 
-    // After Readout::some_unavailable: whether only slots that need not be written are missing.
-    [[nodiscard]] bool lacks_only_optional_slots() const;
+    [[nodiscard]] size_t unavailable_slots() const;
 
     std::vector<Execution> executions;
-    std::vector<SlotRange> ranges;
+    std::vector<SlotRange> resets; // Before the work.
+    std::vector<SlotRange> reads;  // After it.
     size_t word_count = 0;
+    size_t optional_slots = 0; // Of those that are read, how many a driver need not write.
     uint32_t scope_count = 0;
     bool has_reusable = false;
     std::span<const uint64_t> words;
@@ -73,8 +72,6 @@ public:
 private:
     bool add_execution(Recording& recording, uint32_t parent_scope, uint64_t visit);
     void add_ranges(const SlotLane& lane, bool is_readable);
-
-    size_t optional_slots_ = 0;
 };
 
 } // namespace gpum

@@ -60,7 +60,7 @@ VkCommandBuffer VulkanSubmission::begin(size_t which) {
 
 void VulkanSubmission::record_resets() {
     before = begin(0);
-    for (const SlotRange& range : ranges) {
+    for (const SlotRange& range : resets) {
         device_.vk.vkCmdResetQueryPool(before, query_pool_of(range.first), range.first.index, range.count);
     }
     check(device_.vk.vkEndCommandBuffer(before), "vkEndCommandBuffer");
@@ -71,8 +71,7 @@ void VulkanSubmission::record_copies() {
     words = readback_.clear(word_count);
     if (words.empty()) return;
     after = begin(1);
-    for (const SlotRange& range : ranges) {
-        if (!range.is_readable) continue;
+    for (const SlotRange& range : reads) {
         // Without WAIT some drivers copy nothing. With it, one unwritten slot hangs the queue.
         device_.vk.vkCmdCopyQueryPoolResults(
             after, query_pool_of(range.first), range.first.index, range.count, readback_.handle(),
@@ -92,7 +91,7 @@ void VulkanSubmission::record() {
 
     // A reusable recorder's slots may be in use by its last submit and wanted by its next, so only the queue may
     // touch them.
-    const bool queue_can = !ranges.empty() && manages_queries(device_.families[family_].queueFlags);
+    const bool queue_can = !resets.empty() && manages_queries(device_.families[family_].queueFlags);
     const bool resets_on_queue = queue_can && (has_reusable || !device_.has(GPUM_VK_FEATURE_HOST_QUERY_RESET));
     copies_results_ = queue_can && (has_reusable || device_.is_lavapipe);
     if (resets_on_queue || copies_results_) reset_commands();
@@ -100,7 +99,7 @@ void VulkanSubmission::record() {
     if (resets_on_queue) {
         record_resets();
     } else {
-        for (const SlotRange& range : ranges) {
+        for (const SlotRange& range : resets) {
             device_.vk.vkResetQueryPool(device_.handle, query_pool_of(range.first), range.first.index, range.count);
         }
     }
@@ -128,8 +127,7 @@ Submission::Readout VulkanSubmission::read() {
     std::fill_n(host_words_.data(), word_count, 0);
     words = {host_words_.data(), word_count};
     Readout readout = Readout::complete;
-    for (const SlotRange& range : ranges) {
-        if (!range.is_readable) continue;
+    for (const SlotRange& range : reads) {
         const VkDeviceSize stride = range.words_per_slot * word_bytes;
         switch (device_.vk.vkGetQueryPoolResults(device_.handle, query_pool_of(range.first), range.first.index,
                                                  range.count, range.count * stride, &host_words_[range.first_word],

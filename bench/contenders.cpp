@@ -1,0 +1,91 @@
+#include "contenders.hpp"
+
+#include "doubles/null_session.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace {
+
+class Floor final : public Contender {
+public:
+    explicit Floor(const Workload& workload) : workload_(workload), results_(4 * max_threads * workload.scopes) {}
+
+    void record(size_t /*thread*/) override {
+        uint32_t slot = 0;
+        const auto stamp = [&](auto...) { write_(nullptr, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool_, slot++); };
+        workload_.replay(stamp, stamp);
+    }
+
+    size_t collect(size_t threads) override {
+        const auto slots = static_cast<uint32_t>(2 * threads * workload_.scopes);
+        read_(nullptr, pool_, 0, slots, results_.size() * sizeof(uint64_t), results_.data(), 2 * sizeof(uint64_t), 0);
+        size_t timed = 0;
+        for (size_t word = 0; word < size_t{2} * slots; word += 4) timed += size_t{results_[word + 2] > results_[word]};
+        return timed;
+    }
+
+private:
+    const Workload& workload_;
+    VkQueryPool pool_ = null_driver::handle<VkQueryPool>();
+    PFN_vkCmdWriteTimestamp write_ = null_driver::function<PFN_vkCmdWriteTimestamp>("vkCmdWriteTimestamp");
+    PFN_vkGetQueryPoolResults read_ = null_driver::function<PFN_vkGetQueryPoolResults>("vkGetQueryPoolResults");
+    std::vector<uint64_t> results_;
+};
+
+class Gpumetrics final : public Contender {
+public:
+    Gpumetrics(const Workload& workload, Interface interface)
+        : workload_(workload), interface_(interface),
+          fixture_(null_driver::session_desc(interface == Interface::c_counting ? "gpu.duration,pipeline.*" : "gpu.duration")) {
+        for (const std::string& name : workload.names) {
+            interned_.push_back(gpumetrics::sized<gpum_scope_desc>({.interned_name = fixture_.context.intern(name.c_str())}));
+        }
+    }
+
+    void record(size_t thread) override {
+        const gpum_recorder recorder = fixture_.begin(thread, interface_ == Interface::c_counting ? GPUM_VK_RECORDER_COUNT : 0);
+        std::array<gpum_scope, Workload::max_depth> open{};
+        const auto end = [&](size_t depth) { gpum_scope_end(recorder, open[depth]); };
+        if (interface_ == Interface::c_interned) {
+            workload_.replay([&](uint32_t site, size_t depth) { gpum_scope_begin_with(recorder, &interned_[site], &open[depth]); }, end);
+        } else if (interface_ == Interface::cpp_strings) {
+            std::array<std::optional<gpumetrics::Scope>, Workload::max_depth> scopes;
+            workload_.replay([&](uint32_t site, size_t depth) { scopes[depth].emplace(recorder, workload_.names[site].c_str()); },
+                             [&](size_t depth) { scopes[depth].reset(); });
+        } else {
+            workload_.replay([&](uint32_t site, size_t depth) { open[depth] = gpum_scope_begin(recorder, workload_.names[site].c_str()); }, end);
+        }
+        gpumetrics::check(gpum_recorder_end(recorder));
+        recorders_[thread] = recorder;
+    }
+
+    size_t collect(size_t threads) override {
+        gpumetrics::check(fixture_.submit({recorders_.data(), threads}, frame_));
+        fixture_.session.end_frame(frame_++);
+        size_t timed = 0;
+        while (const gpumetrics::Batch batch = fixture_.reader.poll()) {
+            timed += static_cast<size_t>(std::count(batch->statuses, batch->statuses + batch->row_count, GPUM_STATUS_VALID));
+            timed -= batch->completed_frame_count;
+            if (interface_ == Interface::c_statistics) stats_.add(batch);
+        }
+        return timed;
+    }
+
+private:
+    const Workload& workload_;
+    const Interface interface_;
+    NullSession fixture_;
+    gpumetrics::Stats stats_{fixture_.context};
+    std::vector<gpum_scope_desc> interned_;
+    std::array<gpum_recorder, max_threads> recorders_{};
+    uint64_t frame_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Contender> make_floor(const Workload& workload) { return std::make_unique<Floor>(workload); }
+
+std::unique_ptr<Contender> make_gpumetrics(const Workload& workload, Interface interface) {
+    return std::make_unique<Gpumetrics>(workload, interface);
+}

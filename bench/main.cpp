@@ -1,0 +1,165 @@
+// Times a scope, recorded and collected, beside Tracy and the floor. docs/performance.md gives the method.
+#include "contenders.hpp"
+
+#include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
+
+#include <atomic>
+#include <ctime>
+#include <deque>
+#include <optional>
+#include <thread>
+
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double thread_cpu_ns() {
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (static_cast<double>(now.tv_sec) * 1e9) + static_cast<double>(now.tv_nsec);
+}
+
+template <class Work> double cpu_ns_of(Work work) {
+    const double start = thread_cpu_ns();
+    work();
+    return thread_cpu_ns() - start;
+}
+
+double median(std::vector<double> values) {
+    std::ranges::sort(values);
+    return values[values.size() / 2];
+}
+
+// A second recording thread. It spins, so that the two really do record at once.
+class Partner {
+public:
+    void start(Contender& contender) { job_.store(&contender); }
+    double finish() {
+        while (job_.load() != nullptr) {}
+        return cpu_ns_;
+    }
+
+private:
+    std::atomic<Contender*> job_{nullptr};
+    double cpu_ns_ = 0;
+    std::jthread thread_{[this](const std::stop_token& stop) {
+        while (!stop.stop_requested()) {
+            Contender* const contender = job_.load();
+            if (contender == nullptr) continue;
+            cpu_ns_ = cpu_ns_of([&] { contender->record(1); });
+            job_.store(nullptr);
+        }
+    }};
+};
+
+struct Entry {
+    std::unique_ptr<Contender> contender;
+    size_t threads = 1;
+    std::vector<double> record_ns; // Per scope, for each frame.
+    std::vector<double> collect_ns;
+
+    [[nodiscard]] double total_ns() const { return median(record_ns) + median(collect_ns); }
+};
+
+void run_frames(Entry& entry, const Workload& workload, size_t frames, double clock_ns) {
+    std::optional<Partner> partner;
+    if (entry.threads > 1) partner.emplace();
+    const size_t scopes = entry.threads * workload.scopes;
+    for (size_t frame = 0; frame < frames; ++frame) {
+        if (partner) partner->start(*entry.contender);
+        double record_ns = cpu_ns_of([&] { entry.contender->record(0); }) - clock_ns;
+        if (partner) record_ns += partner->finish() - clock_ns;
+        size_t timed = 0;
+        const double collect_ns = cpu_ns_of([&] { timed = entry.contender->collect(entry.threads); }) - clock_ns;
+        if (timed != scopes) throw std::runtime_error("A frame gave " + std::to_string(timed) + " times for " + std::to_string(scopes) + " scopes.");
+        entry.record_ns.push_back(record_ns / static_cast<double>(scopes));
+        entry.collect_ns.push_back(collect_ns / static_cast<double>(scopes));
+    }
+}
+
+Json row_of(const std::string& name, const Entry& ours, const Entry& floor, const Entry& tracy, std::optional<double> target) {
+    return {{"name", name},
+            {"value", ours.total_ns()},
+            {"unit", "ns/scope"},
+            {"record", median(ours.record_ns)},
+            {"collect", median(ours.collect_ns)},
+            {"floor", floor.total_ns()},
+            {"peer", tracy.total_ns()},
+            {"target", target ? Json(*target) : Json()},
+            {"met", target ? Json(ours.total_ns() <= *target) : Json()}};
+}
+
+void measure(size_t scopes, uint32_t seed, Json& rows) {
+    const Workload workload(scopes, seed);
+    std::vector<double> empty(1000);
+    std::ranges::generate(empty, [] { return cpu_ns_of([] {}); });
+    const double clock_ns = median(empty);
+
+    std::deque<Entry> entries;
+    const auto add = [&](std::unique_ptr<Contender> contender, size_t threads = 1) -> Entry& {
+        return entries.emplace_back(Entry{std::move(contender), threads});
+    };
+    const Entry& floor = add(make_floor(workload));
+    const Entry& tracy = add(make_tracy(workload));
+    const Entry& strings = add(make_gpumetrics(workload, Interface::c_strings));
+    const Entry& interned = add(make_gpumetrics(workload, Interface::c_interned));
+    const Entry& cpp = add(make_gpumetrics(workload, Interface::cpp_strings));
+    const Entry& counting = add(make_gpumetrics(workload, Interface::c_counting));
+    const Entry& statistics = add(make_gpumetrics(workload, Interface::c_statistics));
+    const Entry& floor_on_two = add(make_floor(workload), 2);
+    const Entry& tracy_on_two = add(make_tracy(workload), 2);
+    const Entry& strings_on_two = add(make_gpumetrics(workload, Interface::c_strings), 2);
+
+    // In turns, so that the machine's drift falls on all alike.
+    constexpr size_t turns = 25;
+    for (size_t turn = 0; turn < turns; ++turn) {
+        for (Entry& entry : entries) run_frames(entry, workload, std::clamp<size_t>(40'000 / scopes, 4, 200), clock_ns);
+    }
+
+    const std::string size = ", " + std::to_string(scopes) + " a frame";
+    const double quarter = tracy.total_ns() / 4;
+    rows.push_back(row_of("C, string names" + size, strings, floor, tracy, quarter));
+    rows.push_back(row_of("C, interned names" + size, interned, floor, tracy, quarter));
+    rows.push_back(row_of("C++, string names" + size, cpp, floor, tracy, quarter));
+    rows.push_back(row_of("C, two threads" + size, strings_on_two, floor_on_two, tracy_on_two, 1.2 * strings.total_ns()));
+    rows.push_back(row_of("C, with statistics" + size, statistics, floor, tracy, std::nullopt));
+    rows.push_back(row_of("C, with 8 counts" + size, counting, floor, tracy, std::nullopt));
+}
+
+void print_table(const Json& rows) {
+    std::printf("CPU ns per Vulkan scope on a no-op driver. The peer is Tracy's shared client, unconnected.\n\n");
+    std::printf("%-34s %7s %8s %7s %7s %7s %9s %7s\n", "", "record", "collect", "total", "floor", "Tracy", "of Tracy", "target");
+    for (const Json& row : rows) {
+        const auto number = [&](const char* field) { return row.at(field).get<double>(); };
+        std::printf("%-34s %7.1f %8.1f %7.1f %7.1f %7.1f %9.2f", row.at("name").get<std::string>().c_str(), number("record"),
+                    number("collect"), number("value"), number("floor"), number("peer"), number("value") / number("peer"));
+        if (!row.at("met").is_null()) std::printf(" %7.1f %s", number("target"), row.at("met").get<bool>() ? "met" : "MISSED");
+        std::printf("\n");
+    }
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+    CLI::App app("Times gpumetrics beside Tracy. Run it through ./dev bench, which keeps Tracy off the network.");
+    std::string format = "table";
+    std::vector<size_t> sizes{64, 1024, 16'384};
+    uint32_t seed = 1;
+    app.add_option("--format", format)->check(CLI::IsMember({"table", "json"}));
+    app.add_option("--scopes", sizes, "Scopes per thread per frame")->check(CLI::Range(1, 16'384));
+    app.add_option("--seed", seed, "Chooses the workload");
+    CLI11_PARSE(app, argc, argv);
+
+    Json rows = Json::array();
+    for (const size_t scopes : sizes) measure(scopes, seed, rows);
+    if (format == "json") {
+        std::puts(rows.dump(2).c_str());
+    } else {
+        print_table(rows);
+    }
+    return 0;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+}

@@ -1,0 +1,70 @@
+find_package(Catch2 QUIET)
+if(NOT Catch2_FOUND)
+    FetchContent_Declare(Catch2 GIT_REPOSITORY https://github.com/catchorg/Catch2.git GIT_TAG v3.7.1 GIT_SHALLOW ON)
+    FetchContent_MakeAvailable(Catch2)
+    set(Catch2_VERSION_MAJOR 3)
+endif()
+
+# Test code is not what is being timed, and compiles much faster unoptimized.
+add_compile_options(-O0)
+
+add_library(test_support STATIC support/catch.cpp support/rows.cpp)
+gpum_enable_warnings(test_support)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC gpumetrics::gpumetrics gpum::vulkan Threads::Threads
+    $<IF:$<VERSION_LESS:${Catch2_VERSION_MAJOR},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
+
+function(gpum_add_test_program name)
+    add_executable(${name} ${ARGN})
+    gpum_enable_warnings(${name})
+    target_link_libraries(${name} PRIVATE test_support)
+endfunction()
+
+include(drivers.cmake)
+
+file(GLOB vulkan_sources CONFIGURE_DEPENDS vulkan/*.cpp)
+gpum_add_test_program(vulkan_test ${vulkan_sources} doubles/driver_wrapper.cpp doubles/host_clock.cpp doubles/query_checker.cpp)
+file(GLOB shaders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} vulkan/shaders/*)
+gpum_add_shaders(vulkan_test vulkan1.2 ${shaders} ../examples/minimal/triangle.vert)
+target_link_libraries(vulkan_test PRIVATE example_common)
+foreach(driver ${gpum_test_drivers})
+    gpum_add_driver_test(vulkan ${driver} vulkan_test)
+endforeach()
+
+add_library(test_plugin MODULE core/plugin.c)
+target_link_libraries(test_plugin PRIVATE gpumetrics::gpumetrics)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/broken_loader/libvulkan.so.1 "Not a library")
+
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+gpum_add_test_program(core_test ${core_sources} cli/cli_test.cpp)
+target_link_libraries(core_test PRIVATE null_driver gpum::json ${CMAKE_DL_LIBS})
+add_dependencies(core_test gpumetrics_cli null_loader test_plugin)
+target_compile_definitions(core_test PRIVATE
+    GPUM_BROKEN_LOADER_DIR="${CMAKE_CURRENT_BINARY_DIR}/broken_loader"
+    GPUM_CLI_FILE="$<TARGET_FILE:gpumetrics_cli>"
+    GPUM_EXPORTS_FILE="${PROJECT_SOURCE_DIR}/src/capi/exports.txt"
+    GPUM_LIBRARY_FILE="$<TARGET_FILE:gpumetrics>"
+    GPUM_NULL_LOADER_DIR="$<TARGET_FILE_DIR:null_loader>"
+    GPUM_PLUGIN_FILE="$<TARGET_FILE:test_plugin>")
+gpum_add_driver_test(core lavapipe core_test)
+
+set(examples ${PROJECT_SOURCE_DIR}/examples)
+add_executable(example_minimal_disabled ${examples}/minimal/minimal.c ${examples}/common/headless.c ${examples}/common/resources.c)
+gpum_enable_warnings(example_minimal_disabled)
+gpum_add_shaders(example_minimal_disabled vulkan1.1 ../examples/minimal/triangle.vert ../examples/minimal/triangle.frag)
+target_compile_definitions(example_minimal_disabled PRIVATE GPUM_DISABLE)
+target_include_directories(example_minimal_disabled PRIVATE ${PROJECT_SOURCE_DIR}/include ${examples}/common)
+target_link_libraries(example_minimal_disabled PRIVATE gpum::vulkan_loader)
+foreach(driver ${gpum_test_drivers})
+    gpum_add_driver_test(examples ${driver} ${CMAKE_CURRENT_SOURCE_DIR}/examples.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()
+
+# A sanitizer's runtime is one more dependency, and takes over the allocator.
+if(NOT GPUM_SANITIZE)
+    set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
+    add_test(NAME hot_path COMMAND hot_path)
+    add_test(NAME exports COMMAND ${package}/exports.sh $<TARGET_FILE:gpumetrics> ${PROJECT_SOURCE_DIR})
+    add_test(NAME headers COMMAND ${package}/headers.sh ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER}
+        ${PROJECT_SOURCE_DIR}/include $<TARGET_PROPERTY:gpum::vulkan,INTERFACE_INCLUDE_DIRECTORIES>)
+    gpum_add_driver_test(install lavapipe ${package}/install.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
+endif()

@@ -1,0 +1,7 @@
+#pragma once
+
+#include <chrono>
+
+// Linking this replaces clock_gettime for the whole process, drivers included, so that hours can pass at once.
+int64_t host_now_ns();
+void skip_time(std::chrono::nanoseconds skipped);

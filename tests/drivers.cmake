@@ -1,0 +1,24 @@
+# The Vulkan drivers that tests run on. A driver that is missing fails its tests; it never skips them.
+set(GPUM_TEST_TOOLS "" CACHE PATH "Where `./dev test --all` has put SwiftShader and a current Mesa")
+
+file(GLOB system_lavapipe /usr/share/vulkan/icd.d/lvp_icd.json /usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json)
+set(gpum_test_drivers lavapipe)
+set(lavapipe_environment VK_ICD_FILENAMES=${system_lavapipe})
+
+if(GPUM_TEST_TOOLS)
+    set(mesa ${GPUM_TEST_TOOLS}/mesa)
+    # Both get the current validation layer too.
+    set(current_layer VK_LAYER_PATH=${mesa}/share/vulkan/explicit_layer.d LD_LIBRARY_PATH=${mesa}/lib)
+    list(APPEND gpum_test_drivers lavapipe-current swiftshader)
+    set(lavapipe-current_environment ${current_layer}
+        VK_ICD_FILENAMES=${mesa}/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json)
+    set(swiftshader_environment ${current_layer} VK_ICD_FILENAMES=${GPUM_TEST_TOOLS}/swiftshader/vk_swiftshader_icd.json)
+endif()
+
+# Runs a command with only that driver visible.
+function(gpum_add_driver_test name driver)
+    add_test(NAME ${name}.${driver} COMMAND ${ARGN})
+    set(environment ${${driver}_environment} GPUM_TEST_DRIVER=${driver} NODEVICE_SELECT=1 MESA_SHADER_CACHE_DISABLE=true
+        GPUMETRICS_DISABLE=)
+    set_tests_properties(${name}.${driver} PROPERTIES ENVIRONMENT "${environment}" LABELS ${driver} TIMEOUT 900)
+endfunction()

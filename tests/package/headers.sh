@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Each public header compiles alone, strictly and with no implicit padding, with and without GPUM_DISABLE.
+set -euo pipefail
+cc=$1
+cxx=$2
+include=$3
+vulkan_include=$4
+strict=(-fsyntax-only -Wall -Wextra -Wpedantic -Werror -I"$include" -idirafter "$vulkan_include")
+
+for disable in -UGPUM_DISABLE -DGPUM_DISABLE; do
+    for header in gpumetrics.h vulkan.h; do
+        "$cc" -std=c99 -Wpadded "${strict[@]}" $disable -xc - <<<"#include <gpumetrics/$header>"
+        "$cxx" -std=c++11 "${strict[@]}" $disable -xc++ - <<<"#include <gpumetrics/$header>"
+    done
+    for exceptions in -fexceptions -fno-exceptions; do
+        "$cxx" -std=c++17 $exceptions -Wshadow "${strict[@]}" $disable -xc++ - <<<"#include <gpumetrics/vulkan.hpp>"
+    done
+done
+
+# The core header brings in no other SDK.
+if "$cc" -M -I"$include" -xc - <<<"#include <gpumetrics/gpumetrics.h>" | grep vulkan; then exit 1; fi

@@ -1,0 +1,10 @@
+#define CATCH_CONFIG_MAIN // Catch2 2 has no library with a main in every distribution.
+#include "support/catch.hpp"
+
+void check_failure(const char* expression, gpum_result actual, gpum_result expected, std::string_view cause) {
+    INFO(expression);
+    INFO("message: " << gpum_last_error_message());
+    CHECK(std::string(gpum_result_string(actual)) == gpum_result_string(expected));
+    INFO("expected cause: " << cause);
+    CHECK(contains(gpum_last_error_message(), cause));
+}

@@ -1,0 +1,68 @@
+# shellcheck shell=bash disable=SC2034
+# What ./dev needs, and how it gets it.
+
+build_packages=(cmake g++ glslang-tools libcli11-dev libspdlog-dev libvulkan-dev ninja-build nlohmann-json3-dev)
+test_packages=(binutils catch2 make mesa-vulkan-drivers pkg-config vulkan-validationlayers)
+clang=19
+
+# Drivers and peers that the system does not package. They stay out of the checkout, and clones share them.
+tools_dir=${GPUM_TOOLS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/gpumetrics}
+
+fail() {
+    echo "./dev: $*" >&2
+    exit 2
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    else
+        command -v sudo >/dev/null || fail "This needs root, and there is no sudo. As root, run: $*"
+        sudo "$@"
+    fi
+}
+
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "./dev: This system has no apt-get. If the build fails, install its equivalents of: $*" >&2
+        return
+    fi
+    local package missing=()
+    for package in "$@"; do
+        # Under that name, or under a newer one that provides it.
+        grep -qE "^ii .* ${package//+/\\+}([ ,]|$)" <<<"${installed:=$(dpkg-query -Wf '${db:Status-Abbrev} ${Package} ${Provides}\n')}" ||
+            missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    echo "Installing: ${missing[*]}" >&2
+    as_root apt-get update -qq >&2
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+    installed=
+}
+
+# install_conda NAME PACKAGE...
+install_conda() {
+    local prefix=$tools_dir/$1
+    shift
+    [[ $(cat "$prefix/.installed" 2>/dev/null) != "$*" ]] || return 0
+    command -v micromamba >/dev/null || fail "This needs micromamba on the PATH, to install from conda-forge: $*"
+    echo "Installing into $prefix: $*" >&2
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+    echo "$*" >"$prefix/.installed"
+}
+
+install_tracy() { install_conda tracy tracy-profiler-client=0.13.1; }
+
+install_test_drivers() {
+    install_conda mesa mesa-lavapipe=26.2.3 vulkan-validation-layers=1.4.341
+    local folder=$tools_dir/swiftshader download
+    [[ ! -f $folder/vk_swiftshader_icd.json ]] || return 0
+    echo "Unpacking SwiftShader from Debian's chromium-common into $folder" >&2
+    download=$(mktemp -d)
+    as_root apt-get update -qq >&2
+    (cd "$download" && apt-get download -qq -o APT::Sandbox::User=root chromium-common && dpkg-deb -x ./*.deb .)
+    mkdir -p "$folder"
+    cp "$download"/usr/lib/chromium/{libvk_swiftshader.so,vk_swiftshader_icd.json} "$folder"
+    rm -rf "$download"
+}
