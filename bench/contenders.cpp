@@ -7,14 +7,35 @@
 
 namespace {
 
+class Bare final : public Contender {
+public:
+    explicit Bare(const Workload& workload) : workload_(workload) {}
+
+    void record(size_t /*thread*/) override {
+        workload_.replay([](uint32_t site, size_t depth) { asm volatile(""
+                                                                        :
+                                                                        : "r"(site), "r"(depth)); },
+                         [](size_t depth) {
+                             asm volatile("" : : "r"(depth));
+                         });
+    }
+    size_t collect(size_t threads) override { return threads * workload_.scopes; }
+
+private:
+    const Workload& workload_;
+};
+
 class Floor final : public Contender {
 public:
     explicit Floor(const Workload& workload) : workload_(workload), results_(4 * max_threads * workload.scopes) {}
 
     void record(size_t /*thread*/) override {
         uint32_t slot = 0;
-        const auto stamp = [&](auto...) { write_(nullptr, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool_, slot++); };
-        workload_.replay(stamp, stamp);
+        workload_.replay([&](uint32_t, size_t) { write_(nullptr, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, pool_, slot++); },
+                         [&](size_t) {
+                             write_(nullptr, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool_, slot++);
+                             asm volatile("");
+                         });
     }
 
     size_t collect(size_t threads) override {
@@ -37,24 +58,34 @@ class Gpumetrics final : public Contender {
 public:
     Gpumetrics(const Workload& workload, Interface interface)
         : workload_(workload), interface_(interface),
-          fixture_(null_driver::session_desc(interface == Interface::c_counting ? "gpu.duration,pipeline.*" : "gpu.duration")) {
+          fixture_(null_driver::session_desc(interface == Interface::c_counting ? "gpu.duration,pipeline.*"
+                                                                                : "gpu.duration")) {
         for (const std::string& name : workload.names) {
-            interned_.push_back(gpumetrics::sized<gpum_scope_desc>({.interned_name = fixture_.context.intern(name.c_str())}));
+            interned_.push_back(
+                gpumetrics::sized<gpum_scope_desc>({.interned_name = fixture_.context.intern(name.c_str())}));
         }
     }
 
     void record(size_t thread) override {
-        const gpum_recorder recorder = fixture_.begin(thread, interface_ == Interface::c_counting ? GPUM_VK_RECORDER_COUNT : 0);
+        const gpum_recorder recorder =
+            fixture_.begin(thread, interface_ == Interface::c_counting ? GPUM_VK_RECORDER_COUNT : 0);
         std::array<gpum_scope, Workload::max_depth> open{};
         const auto end = [&](size_t depth) { gpum_scope_end(recorder, open[depth]); };
         if (interface_ == Interface::c_interned) {
-            workload_.replay([&](uint32_t site, size_t depth) { gpum_scope_begin_with(recorder, &interned_[site], &open[depth]); }, end);
+            workload_.replay(
+                [&](uint32_t site, size_t depth) { gpum_scope_begin_with(recorder, &interned_[site], &open[depth]); },
+                end);
         } else if (interface_ == Interface::cpp_strings) {
             std::array<std::optional<gpumetrics::Scope>, Workload::max_depth> scopes;
-            workload_.replay([&](uint32_t site, size_t depth) { scopes[depth].emplace(recorder, workload_.names[site].c_str()); },
-                             [&](size_t depth) { scopes[depth].reset(); });
+            workload_.replay(
+                [&](uint32_t site, size_t depth) { scopes[depth].emplace(recorder, workload_.names[site].c_str()); },
+                [&](size_t depth) { scopes[depth].reset(); });
         } else {
-            workload_.replay([&](uint32_t site, size_t depth) { open[depth] = gpum_scope_begin(recorder, workload_.names[site].c_str()); }, end);
+            workload_.replay(
+                [&](uint32_t site, size_t depth) {
+                    open[depth] = gpum_scope_begin(recorder, workload_.names[site].c_str());
+                },
+                end);
         }
         gpumetrics::check(gpum_recorder_end(recorder));
         recorders_[thread] = recorder;
@@ -65,7 +96,8 @@ public:
         fixture_.session.end_frame(frame_++);
         size_t timed = 0;
         while (const gpumetrics::Batch batch = fixture_.reader.poll()) {
-            timed += static_cast<size_t>(std::count(batch->statuses, batch->statuses + batch->row_count, GPUM_STATUS_VALID));
+            timed +=
+                static_cast<size_t>(std::count(batch->statuses, batch->statuses + batch->row_count, GPUM_STATUS_VALID));
             timed -= batch->completed_frame_count;
             if (interface_ == Interface::c_statistics) stats_.add(batch);
         }
@@ -83,6 +115,8 @@ private:
 };
 
 } // namespace
+
+std::unique_ptr<Contender> make_bare(const Workload& workload) { return std::make_unique<Bare>(workload); }
 
 std::unique_ptr<Contender> make_floor(const Workload& workload) { return std::make_unique<Floor>(workload); }
 

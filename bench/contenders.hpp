@@ -19,6 +19,8 @@ public:
 
 enum class Interface : uint8_t { c_strings, c_interned, cpp_strings, c_counting, c_statistics };
 
+// The walk alone, which is taken off every figure.
+std::unique_ptr<Contender> make_bare(const Workload& workload);
 // The driver calls alone.
 std::unique_ptr<Contender> make_floor(const Workload& workload);
 std::unique_ptr<Contender> make_gpumetrics(const Workload& workload, Interface interface);

@@ -7,7 +7,9 @@
 #include <atomic>
 #include <ctime>
 #include <deque>
+#include <numeric>
 #include <optional>
+#include <ranges>
 #include <thread>
 
 namespace {
@@ -36,7 +38,8 @@ class Partner {
 public:
     void start(Contender& contender) { job_.store(&contender); }
     double finish() {
-        while (job_.load() != nullptr) {}
+        while (job_.load() != nullptr) {
+        }
         return cpu_ns_;
     }
 
@@ -62,23 +65,26 @@ struct Entry {
     [[nodiscard]] double total_ns() const { return median(record_ns) + median(collect_ns); }
 };
 
-void run_frames(Entry& entry, const Workload& workload, size_t frames, double clock_ns) {
+void run_frames(Entry& entry, Workload& workload, size_t first_frame, size_t frames) {
     std::optional<Partner> partner;
     if (entry.threads > 1) partner.emplace();
     const size_t scopes = entry.threads * workload.scopes;
-    for (size_t frame = 0; frame < frames; ++frame) {
+    for (workload.frame = first_frame; workload.frame < first_frame + frames; ++workload.frame) {
         if (partner) partner->start(*entry.contender);
-        double record_ns = cpu_ns_of([&] { entry.contender->record(0); }) - clock_ns;
-        if (partner) record_ns += partner->finish() - clock_ns;
+        double record_ns = cpu_ns_of([&] { entry.contender->record(0); });
+        if (partner) record_ns += partner->finish();
         size_t timed = 0;
-        const double collect_ns = cpu_ns_of([&] { timed = entry.contender->collect(entry.threads); }) - clock_ns;
-        if (timed != scopes) throw std::runtime_error("A frame gave " + std::to_string(timed) + " times for " + std::to_string(scopes) + " scopes.");
+        const double collect_ns = cpu_ns_of([&] { timed = entry.contender->collect(entry.threads); });
+        if (timed != scopes)
+            throw std::runtime_error("A frame gave " + std::to_string(timed) + " times for " + std::to_string(scopes) +
+                                     " scopes.");
         entry.record_ns.push_back(record_ns / static_cast<double>(scopes));
         entry.collect_ns.push_back(collect_ns / static_cast<double>(scopes));
     }
 }
 
-Json row_of(const std::string& name, const Entry& ours, const Entry& floor, const Entry& tracy, std::optional<double> target) {
+Json row_of(const std::string& name, const Entry& ours, const Entry& floor, const Entry& tracy,
+            std::optional<double> target) {
     return {{"name", name},
             {"value", ours.total_ns()},
             {"unit", "ns/scope"},
@@ -91,15 +97,12 @@ Json row_of(const std::string& name, const Entry& ours, const Entry& floor, cons
 }
 
 void measure(size_t scopes, uint32_t seed, Json& rows) {
-    const Workload workload(scopes, seed);
-    std::vector<double> empty(1000);
-    std::ranges::generate(empty, [] { return cpu_ns_of([] {}); });
-    const double clock_ns = median(empty);
-
+    Workload workload(scopes, seed);
     std::deque<Entry> entries;
     const auto add = [&](std::unique_ptr<Contender> contender, size_t threads = 1) -> Entry& {
         return entries.emplace_back(Entry{std::move(contender), threads});
     };
+    const Entry& bare = add(make_bare(workload));
     const Entry& floor = add(make_floor(workload));
     const Entry& tracy = add(make_tracy(workload));
     const Entry& strings = add(make_gpumetrics(workload, Interface::c_strings));
@@ -111,10 +114,22 @@ void measure(size_t scopes, uint32_t seed, Json& rows) {
     const Entry& tracy_on_two = add(make_tracy(workload), 2);
     const Entry& strings_on_two = add(make_gpumetrics(workload, Interface::c_strings), 2);
 
-    // In turns, so that the machine's drift falls on all alike.
-    constexpr size_t turns = 25;
+    // In shuffled turns, so that the machine's drift, and the caches that each leaves behind, fall on all alike.
+    constexpr size_t turns = 41;
+    std::mt19937 random(seed);
+    std::vector<size_t> order(entries.size());
+    std::iota(order.begin(), order.end(), 0);
+    const size_t frames = std::clamp<size_t>(40'000 / scopes, 4, 200);
     for (size_t turn = 0; turn < turns; ++turn) {
-        for (Entry& entry : entries) run_frames(entry, workload, std::clamp<size_t>(40'000 / scopes, 4, 200), clock_ns);
+        std::ranges::shuffle(order, random);
+        for (const size_t index : order) run_frames(entries[index], workload, turn * frames, frames);
+    }
+    // The bare run, which comes first, holds the walk and the cost of reading the clock.
+    for (Entry& entry : std::ranges::drop_view(entries, 1)) {
+        std::ranges::transform(entry.record_ns, bare.record_ns, entry.record_ns.begin(), std::minus());
+        std::ranges::transform(
+            entry.collect_ns, bare.collect_ns, entry.collect_ns.begin(),
+            [&](double ns, double bare_ns) { return ns - (bare_ns / static_cast<double>(entry.threads)); });
     }
 
     const std::string size = ", " + std::to_string(scopes) + " a frame";
@@ -122,19 +137,23 @@ void measure(size_t scopes, uint32_t seed, Json& rows) {
     rows.push_back(row_of("C, string names" + size, strings, floor, tracy, quarter));
     rows.push_back(row_of("C, interned names" + size, interned, floor, tracy, quarter));
     rows.push_back(row_of("C++, string names" + size, cpp, floor, tracy, quarter));
-    rows.push_back(row_of("C, two threads" + size, strings_on_two, floor_on_two, tracy_on_two, 1.2 * strings.total_ns()));
+    rows.push_back(
+        row_of("C, two threads" + size, strings_on_two, floor_on_two, tracy_on_two, 1.2 * strings.total_ns()));
     rows.push_back(row_of("C, with statistics" + size, statistics, floor, tracy, std::nullopt));
     rows.push_back(row_of("C, with 8 counts" + size, counting, floor, tracy, std::nullopt));
 }
 
 void print_table(const Json& rows) {
     std::printf("CPU ns per Vulkan scope on a no-op driver. The peer is Tracy's shared client, unconnected.\n\n");
-    std::printf("%-34s %7s %8s %7s %7s %7s %9s %7s\n", "", "record", "collect", "total", "floor", "Tracy", "of Tracy", "target");
+    std::printf("%-34s %7s %8s %7s %7s %7s %9s %7s\n", "", "record", "collect", "total", "floor", "Tracy", "of Tracy",
+                "target");
     for (const Json& row : rows) {
         const auto number = [&](const char* field) { return row.at(field).get<double>(); };
-        std::printf("%-34s %7.1f %8.1f %7.1f %7.1f %7.1f %9.2f", row.at("name").get<std::string>().c_str(), number("record"),
-                    number("collect"), number("value"), number("floor"), number("peer"), number("value") / number("peer"));
-        if (!row.at("met").is_null()) std::printf(" %7.1f %s", number("target"), row.at("met").get<bool>() ? "met" : "MISSED");
+        std::printf("%-34s %7.1f %8.1f %7.1f %7.1f %7.1f %9.2f", row.at("name").get<std::string>().c_str(),
+                    number("record"), number("collect"), number("value"), number("floor"), number("peer"),
+                    number("value") / number("peer"));
+        if (!row.at("met").is_null())
+            std::printf(" %7.1f %s", number("target"), row.at("met").get<bool>() ? "met" : "MISSED");
         std::printf("\n");
     }
 }

@@ -14,10 +14,12 @@ class Tracy final : public Contender {
 public:
     explicit Tracy(const Workload& workload)
         : workload_(workload),
-          context_(tracy::CreateVkContext(null_driver::handle<VkInstance>(), null_driver::handle<VkPhysicalDevice>(),
-                                          null_driver::handle<VkDevice>(), null_driver::handle<VkQueue>(), commands_, null_driver::get_proc_addr,
-                                          null_driver::function<PFN_vkGetDeviceProcAddr>("vkGetDeviceProcAddr"), false)) {
-        for (const std::string& name : workload.names) sites_.push_back({name.c_str(), "record", __FILE__, __LINE__, 0});
+          context_(tracy::CreateVkContext(
+              null_driver::handle<VkInstance>(), null_driver::handle<VkPhysicalDevice>(),
+              null_driver::handle<VkDevice>(), null_driver::handle<VkQueue>(), commands_, null_driver::get_proc_addr,
+              null_driver::function<PFN_vkGetDeviceProcAddr>("vkGetDeviceProcAddr"), false)) {
+        for (const std::string& name : workload.names)
+            sites_.push_back({name.c_str(), "record", __FILE__, __LINE__, 0});
     }
     ~Tracy() override { tracy::DestroyVkContext(context_); }
     Tracy(const Tracy&) = delete;
@@ -25,8 +27,9 @@ public:
 
     void record(size_t /*thread*/) override {
         std::array<std::optional<tracy::VkCtxScope>, Workload::max_depth> scopes;
-        workload_.replay([&](uint32_t site, size_t depth) { scopes[depth].emplace(context_, &sites_[site], commands_, true); },
-                         [&](size_t depth) { scopes[depth].reset(); });
+        workload_.replay(
+            [&](uint32_t site, size_t depth) { scopes[depth].emplace(context_, &sites_[site], commands_, true); },
+            [&](size_t depth) { scopes[depth].reset(); });
     }
 
     // Its results go to its queue, where they cannot be counted.

@@ -6,6 +6,8 @@
 
 #if defined(_WIN32) && defined(GPUM_BUILDING)
 #define GPUM_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(__clang__) && defined(__ELF__)
+#define GPUM_API __attribute__((visibility("default"), noplt)) /* Saves a jump in every call. */
 #elif defined(__GNUC__) && !defined(_WIN32)
 #define GPUM_API __attribute__((visibility("default")))
 #else

@@ -40,8 +40,8 @@ gpum_result gpum_context_copy_last_error(gpum_context context, char* buffer, uin
 gpum_result gpum_name_intern(gpum_context context, const char* text, gpum_name* out_name) {
     return guarded(__func__, [&](Call& call) {
         gpum_name& out = output(out_name, "out_name");
-        const auto owner = call.get(context);
-        out.id = owner->names()->intern(required(text, "text")).id;
+        NameTable& names = *call.get(context)->names();
+        out.id = names.id_of(names.intern(required(text, "text")));
     });
 }
 

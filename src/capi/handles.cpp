@@ -1,5 +1,6 @@
 #include "capi/handles.hpp"
 
+#include "core/base/brief_mutex.hpp"
 #include "core/base/error.hpp"
 #include "core/platform/platform.hpp"
 
@@ -12,7 +13,7 @@ alignas(64) constinit std::array<HandleSlot, max_handles> handle_slots{};
 
 namespace {
 
-constinit std::mutex mutex;
+constinit BriefMutex mutex;
 constinit uint32_t slots_ever_used = 0;
 constinit uint32_t first_free = GPUM_NO_INDEX;
 constinit uint32_t slots_lost_to_fork = 0;

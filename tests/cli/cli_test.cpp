@@ -27,7 +27,8 @@ std::string take_file(const std::filesystem::path& path) {
 
 Outcome run(const std::string& arguments, const std::string& environment = "") {
     const std::string stem = std::filesystem::temp_directory_path() / ("gpumetrics-cli-" + std::to_string(getpid()));
-    const std::string command = "{ " + environment + " '" GPUM_CLI_FILE "' " + arguments + "; } >'" + stem + ".out' 2>'" + stem + ".err'";
+    const std::string command =
+        "{ " + environment + " '" GPUM_CLI_FILE "' " + arguments + "; } >'" + stem + ".out' 2>'" + stem + ".err'";
     const int status = std::system(command.c_str()); // NOLINT(cert-env33-c): the tests are about what a shell sees
     return {WEXITSTATUS(status), take_file(stem + ".out"), take_file(stem + ".err")};
 }
@@ -117,19 +118,23 @@ TEST_CASE("a driver's awkward device name stays text") {
 TEST_CASE("list filters by pattern, source and category") {
     using Uris = std::vector<std::string>;
     const json all = run_json("list");
-    for (const char* field : {"uri", "name", "source", "group", "unit", "description"}) CHECK(all[0].at(field).is_string());
+    for (const char* field : {"uri", "name", "source", "group", "unit", "description"})
+        CHECK(all[0].at(field).is_string());
     CHECK(all[0]["options"].is_array());
     CHECK(!contains(all.dump(), "simulated"));
-    CHECK(field_of(run_json("list 'pipeline.input*'"), "uri") == Uris{"vulkan:pipeline.input_vertices", "vulkan:pipeline.input_primitives"});
+    CHECK(field_of(run_json("list 'pipeline.input*'"), "uri") ==
+          Uris{"vulkan:pipeline.input_vertices", "vulkan:pipeline.input_primitives"});
     CHECK(field_of(run_json("list ' Resident '"), "uri") == Uris{"process:resident_memory"});
-    CHECK(field_of(run_json("list --category Compute,timestamp"), "uri") == Uris{"vulkan:gpu.duration", "vulkan:pipeline.compute_invocations"});
+    CHECK(field_of(run_json("list --category Compute,timestamp"), "uri") ==
+          Uris{"vulkan:gpu.duration", "vulkan:pipeline.compute_invocations"});
     CHECK(field_of(run_json("list --category compute 'simulated:*cycles'"), "uri") == Uris{"simulated:compute/cycles"});
     CHECK(run_json("list --source simulated --all").size() == run_json("list --source simulated").size() + 2);
     CHECK(run_json("list --prototypes").empty());
     CHECK(run_json("list --source simulated --prototypes")[0]["options"][0]["values"][0]["max"] == 3);
 
     CHECK(run_json("list --source vulkan", with_null_driver).size() == 1);
-    CHECK(contains(run_json("list --all input_vertices", with_null_driver)[0]["unsupported_reason"].get<std::string>(), "pipelineStatisticsQuery"));
+    CHECK(contains(run_json("list --all input_vertices", with_null_driver)[0]["unsupported_reason"].get<std::string>(),
+                   "pipelineStatisticsQuery"));
 }
 
 TEST_CASE("every format carries the same rows") {

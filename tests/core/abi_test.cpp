@@ -17,13 +17,17 @@ template <class Pointer> struct Optional {
 };
 template <class Pointer> Optional(Pointer) -> Optional<Pointer>;
 
-template <class T> concept Handle = requires(T handle) { handle.id; } && sizeof(T) == 8 && !std::is_same_v<T, gpum_scope>;
-template <class T> concept SizedPointer = requires(T pointer) { pointer->struct_size; };
+template <class T>
+concept Handle = requires(T handle) { handle.id; } && sizeof(T) == 8 && !std::is_same_v<T, gpum_scope>;
+template <class T>
+concept SizedPointer = requires(T pointer) { pointer->struct_size; };
 
 struct Objects : NullSession {
     Objects() {
         const gpum_recorder first = begin();
-        { const gpumetrics::Scope scope(first, "scope"); }
+        {
+            const gpumetrics::Scope scope(first, "scope");
+        }
         finish_frame(first, 0);
         batch = reader.poll();
         recorder = gpumetrics::Recorder(begin());
@@ -40,13 +44,15 @@ struct Objects : NullSession {
     gpum_vk_submit prepared{};
 
     [[nodiscard]] std::vector<uint64_t> ids() const {
-        return {gpum_context(context).id, gpum_source(source).id, gpum_selection(selection).id, gpum_session(session).id,
-                gpum_recorder(recorder).id, prepared.id, gpum_reader(reader).id, batch->handle.id, gpum_stats(stats).id};
+        return {gpum_context(context).id, gpum_source(source).id,     gpum_selection(selection).id,
+                gpum_session(session).id, gpum_recorder(recorder).id, prepared.id,
+                gpum_reader(reader).id,   batch->handle.id,           gpum_stats(stats).id};
     }
 };
 
 struct Spoiler : Objects {
-    template <class Result, class... Parameters, class... Given> void spoil(const char* name, Result (*function)(Parameters...), const Given&... given) {
+    template <class Result, class... Parameters, class... Given>
+    void spoil(const char* name, Result (*function)(Parameters...), const Given&... given) {
         INFO(name);
         covered.insert(name);
         const std::tuple<Parameters...> good{given...};
@@ -69,11 +75,13 @@ struct Spoiler : Objects {
         }(std::index_sequence_for<Given...>{});
     }
 
-    template <class Parameter, bool IsRequired> void spoil_argument(Parameter good, const std::function<void(Parameter, const char*)>& expect) {
+    template <class Parameter, bool IsRequired>
+    void spoil_argument(Parameter good, const std::function<void(Parameter, const char*)>& expect) {
         if constexpr (Handle<Parameter>) {
             expect({0}, "null handle");
             expect({0x0123456789ABCDEF}, "not a handle");
-            for (size_t i = 0; i < alive.size(); ++i) alive[i] == good.id ? expect({stale[i]}, "stale") : expect({alive[i]}, " handle, not a ");
+            for (size_t i = 0; i < alive.size(); ++i)
+                alive[i] == good.id ? expect({stale[i]}, "stale") : expect({alive[i]}, " handle, not a ");
         }
         if constexpr (std::is_pointer_v<Parameter> && IsRequired) expect(nullptr, "is null");
         if constexpr (SizedPointer<Parameter>) {
@@ -104,7 +112,8 @@ template <class T> const T* input(T value = {}) { return &(*output<T>() = sized(
 
 #define SPOIL(function, ...) spoil(#function, function, __VA_ARGS__)
 
-TEST_CASE_METHOD(Spoiler, "every function refuses null, stale and wrong-type handles, null pointers and short structs") {
+TEST_CASE_METHOD(Spoiler,
+                 "every function refuses null, stale and wrong-type handles, null pointers and short structs") {
     const gpum_source child = source;
     const gpum_recorder no_recorder{};
     const VkSubmitInfo batch1{VK_STRUCTURE_TYPE_SUBMIT_INFO};
@@ -177,7 +186,8 @@ TEST_CASE_METHOD(Spoiler, "every function refuses null, stale and wrong-type han
     SPOIL(gpum_vk_session_create, context, &session_desc, output<gpum_session>());
     SPOIL(gpum_vk_session_create_source, session, 0U, output<gpum_source>());
     SPOIL(gpum_vk_queue_set_name, session, queue, 0U, "name");
-    SPOIL(gpum_vk_recorder_begin, session, commands[0], Optional{input<gpum_vk_recorder_desc>()}, output<gpum_recorder>());
+    SPOIL(gpum_vk_recorder_begin, session, commands[0], Optional{input<gpum_vk_recorder_desc>()},
+          output<gpum_recorder>());
     SPOIL(gpum_vk_recorder_cut, recorder);
     SPOIL(gpum_vk_recorder_enter_pass, recorder, 0U, 0U);
     SPOIL(gpum_vk_recorder_leave_pass, recorder);
@@ -190,7 +200,8 @@ TEST_CASE_METHOD(Spoiler, "every function refuses null, stale and wrong-type han
     for (const uint64_t id : alive) CHECK(gpum_handle_is_alive(id) == 1);
     for (const uint64_t id : stale) CHECK(gpum_handle_is_alive(id) == 0);
     // The rest take no handle and no pointer.
-    covered.insert({"gpum_abi_version", "gpum_last_error", "gpum_last_error_message", "gpum_handle_is_alive", "gpum_value_to_double"});
+    covered.insert({"gpum_abi_version", "gpum_last_error", "gpum_last_error_message", "gpum_handle_is_alive",
+                    "gpum_value_to_double"});
     std::ifstream exports(GPUM_EXPORTS_FILE);
     REQUIRE(exports.good());
     for (std::string name; std::getline(exports, name);) {
@@ -209,17 +220,24 @@ TEST_CASE_METHOD(Objects, "bad values are refused, and named") {
     CHECK_FAILS(INVALID_PARAMETER, "`child_count` is 0", Source(std::vector<gpum_source>{}));
     CHECK_FAILS(INVALID_PARAMETER, "`children` is a null handle", Source(std::vector<gpum_source>(1)));
     CHECK_FAILS(INVALID_PARAMETER, "Device index 9", gpum_device_get_info(context, 9, output<gpum_device_info>()));
-    CHECK_FAILS(INVALID_PARAMETER, "Provider index 99", gpum_provider_probe(context, 99, nullptr, output<gpum_provider_info>()));
+    CHECK_FAILS(INVALID_PARAMETER, "Provider index 99",
+                gpum_provider_probe(context, 99, nullptr, output<gpum_provider_info>()));
     CHECK_FAILS(INVALID_PARAMETER, "Child index 0", gpum_source_get_child(source, 0, output<gpum_source>()));
     CHECK_FAILS(INVALID_PARAMETER, "Group index 99", source.group(99));
     CHECK_FAILS(INVALID_PARAMETER, "Metric index 99", source.read(99));
-    CHECK_FAILS(INVALID_PARAMETER, "Option index 99", gpum_source_get_option(source, 0, 99, output<gpum_option_info>()));
-    CHECK_FAILS(INVALID_PARAMETER, "Instance index 0", gpum_source_get_instance(source, 0, output<gpum_instance_info>()));
-    CHECK_FAILS(INVALID_PARAMETER, "`option_stride` is 0", gpum_source_instantiate(source, input<gpum_instance_desc>({.option_count = 1}), nullptr));
+    CHECK_FAILS(INVALID_PARAMETER, "Option index 99",
+                gpum_source_get_option(source, 0, 99, output<gpum_option_info>()));
+    CHECK_FAILS(INVALID_PARAMETER, "Instance index 0",
+                gpum_source_get_instance(source, 0, output<gpum_instance_info>()));
+    CHECK_FAILS(INVALID_PARAMETER, "`option_stride` is 0",
+                gpum_source_instantiate(source, input<gpum_instance_desc>({.option_count = 1}), nullptr));
     CHECK_FAILS(INVALID_PARAMETER, "`options` is null",
-                gpum_source_instantiate(source, input<gpum_instance_desc>({.option_count = 1, .option_stride = sizeof(gpum_option_value)}), nullptr));
+                gpum_source_instantiate(
+                    source, input<gpum_instance_desc>({.option_count = 1, .option_stride = sizeof(gpum_option_value)}),
+                    nullptr));
     CHECK_FAILS(INVALID_PARAMETER, "Column index 1", gpum_batch_read_doubles(batch, 1, output<double>(), 1));
-    CHECK_FAILS(INVALID_PARAMETER, "`window_frames` is above", gpumetrics::Stats(context, {.window_frames = UINT32_MAX}));
+    CHECK_FAILS(INVALID_PARAMETER, "`window_frames` is above",
+                gpumetrics::Stats(context, {.window_frames = UINT32_MAX}));
     CHECK_FAILS(INVALID_PARAMETER, "`capacity` is 0", gpum_context_copy_last_error(context, output<char>(), 0));
 
     const auto create = [&](auto spoil) {
@@ -228,24 +246,36 @@ TEST_CASE_METHOD(Objects, "bad values are refused, and named") {
         return vulkan::create_session(context, desc);
     };
     CHECK_FAILS(INVALID_PARAMETER, "`instance` is null", create([](auto& desc) { desc.instance = nullptr; }));
-    CHECK_FAILS(INVALID_PARAMETER, "`physical_device` is null", create([](auto& desc) { desc.physical_device = nullptr; }));
+    CHECK_FAILS(INVALID_PARAMETER, "`physical_device` is null",
+                create([](auto& desc) { desc.physical_device = nullptr; }));
     CHECK_FAILS(INVALID_PARAMETER, "`device` is null", create([](auto& desc) { desc.device = nullptr; }));
-    CHECK_FAILS(INVALID_PARAMETER, "`get_instance_proc_addr` is null", create([](auto& desc) { desc.get_instance_proc_addr = nullptr; }));
-    CHECK_FAILS(INVALID_PARAMETER, "has no vk", create([](auto& desc) { desc.get_device_proc_addr = [](VkDevice, const char*) { return PFN_vkVoidFunction{}; }; }));
+    CHECK_FAILS(INVALID_PARAMETER, "`get_instance_proc_addr` is null",
+                create([](auto& desc) { desc.get_instance_proc_addr = nullptr; }));
+    CHECK_FAILS(INVALID_PARAMETER, "has no vk", create([](auto& desc) {
+                    desc.get_device_proc_addr = [](VkDevice, const char*) { return PFN_vkVoidFunction{}; };
+                }));
     CHECK_FAILS(INVALID_PARAMETER, "`max_scopes` is above", create([](auto& desc) { desc.max_scopes = UINT32_MAX; }));
-    CHECK_FAILS(INVALID_PARAMETER, "`enabled_features` has unknown bits", create([](auto& desc) { desc.enabled_features = 1U << 20U; }));
-    CHECK_FAILS(INVALID_PARAMETER, "neither extension", create([](auto& desc) { desc.enabled_features = GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS; }));
-    CHECK_FAILS(INVALID_PARAMETER, "Queue family index 1", vulkan::begin_recorder(session, commands[0], {.queue_family = 1}));
+    CHECK_FAILS(INVALID_PARAMETER, "`enabled_features` has unknown bits",
+                create([](auto& desc) { desc.enabled_features = 1U << 20U; }));
+    CHECK_FAILS(INVALID_PARAMETER, "neither extension",
+                create([](auto& desc) { desc.enabled_features = GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS; }));
+    CHECK_FAILS(INVALID_PARAMETER, "Queue family index 1",
+                vulkan::begin_recorder(session, commands[0], {.queue_family = 1}));
     CHECK_FAILS(INVALID_PARAMETER, "Queue family index 1", gpum_vk_queue_set_name(session, queue, 1, "name"));
-    CHECK_FAILS(INVALID_PARAMETER, "Queue family index 1", gpum_vk_session_create_source(session, 1, output<gpum_source>()));
-    CHECK_FAILS(INVALID_PARAMETER, "`flags` has unknown bits", vulkan::begin_recorder(session, commands[0], {.flags = 1U << 20U}));
-    CHECK_FAILS(INVALID_PARAMETER, "`view_mask` is for a secondary", vulkan::begin_recorder(session, commands[0], {.view_mask = 3}));
+    CHECK_FAILS(INVALID_PARAMETER, "Queue family index 1",
+                gpum_vk_session_create_source(session, 1, output<gpum_source>()));
+    CHECK_FAILS(INVALID_PARAMETER, "`flags` has unknown bits",
+                vulkan::begin_recorder(session, commands[0], {.flags = 1U << 20U}));
+    CHECK_FAILS(INVALID_PARAMETER, "`view_mask` is for a secondary",
+                vulkan::begin_recorder(session, commands[0], {.view_mask = 3}));
     CHECK_FAILS(INVALID_PARAMETER, "Only a secondary", begin(0, GPUM_VK_RECORDER_CONTINUES_PASS));
     CHECK_FAILS(INVALID_PARAMETER, "`flags` has unknown bits", gpum_vk_recorder_enter_pass(recorder, 0, 4));
     CHECK_FAILS(INVALID_PARAMETER, "`recorders` is a null handle", submit(std::vector<gpum_recorder>(1)));
     CHECK_FAILS(INVALID_PARAMETER, "`vk_result` is 1", gpum_vk_submit_commit(prepared, VK_NOT_READY));
-    CHECK_FAILS(UNSUPPORTED, "no vkQueueSubmit2", gpum_vk_queue_submit2(session, queue, 0, nullptr, VK_NULL_HANDLE, &no_recorders));
-    CHECK_FAILS(INVALID_PARAMETER, "wrong sType", gpum_vk_get_enabled_features(output<VkDeviceCreateInfo>(), output<gpum_vk_features>()));
+    CHECK_FAILS(UNSUPPORTED, "no vkQueueSubmit2",
+                gpum_vk_queue_submit2(session, queue, 0, nullptr, VK_NULL_HANDLE, &no_recorders));
+    CHECK_FAILS(INVALID_PARAMETER, "wrong sType",
+                gpum_vk_get_enabled_features(output<VkDeviceCreateInfo>(), output<gpum_vk_features>()));
 }
 
 TEST_CASE_METHOD(Objects, "a struct from a newer header works unless it sets a field that is unknown here") {

@@ -69,7 +69,8 @@ TEST_CASE("values of every storage type are read exactly") {
     CHECK(read(source, "simulated:triangles") == 20'000);
     CHECK(read(source, "simulated:voltage_offset") == -25);
     CHECK(read(source, "simulated:throttled") == 0);
-    for (gpum_storage storage = 0; storage <= GPUM_STORAGE_BOOL; ++storage) CHECK(std::isnan(gpum_value_to_double(1, storage, GPUM_STATUS_PARTIAL)));
+    for (gpum_storage storage = 0; storage <= GPUM_STORAGE_BOOL; ++storage)
+        CHECK(std::isnan(gpum_value_to_double(1, storage, GPUM_STATUS_PARTIAL)));
     CHECK(std::isnan(read(Source(context, {.name = "vulkan"}), "gpu.duration")));
 }
 
@@ -94,7 +95,8 @@ TEST_CASE("categories and extra groups filter a source, and change no URI") {
     CHECK(expert.group(3).is_extra == 1);
 
     const Source compute(context, {.categories = GPUM_CATEGORY_COMPUTE | GPUM_CATEGORY_TIMESTAMP, .name = "simulated"});
-    CHECK(uris_of(compute) == std::vector<std::string>{"simulated:window", "simulated:compute/cycles", "simulated:threads", "simulated:occupancy"});
+    CHECK(uris_of(compute) == std::vector<std::string>{"simulated:window", "simulated:compute/cycles",
+                                                       "simulated:threads", "simulated:occupancy"});
     CHECK(compute.info().prototype_count == 2);
 }
 
@@ -136,11 +138,13 @@ TEST_CASE("a composite leads back to its children, and outlives their handles") 
 
 TEST_CASE("creation data chooses sources by type and API") {
     const Context context;
-    CHECK(uris_of(Source(context, {.type = GPUM_SOURCE_TIME_BASED})) == std::vector<std::string>{"process:resident_memory", "process:virtual_memory"});
+    CHECK(uris_of(Source(context, {.type = GPUM_SOURCE_TIME_BASED})) ==
+          std::vector<std::string>{"process:resident_memory", "process:virtual_memory"});
     CHECK(uris_of(Source(context, {.graphics_api = GPUM_GRAPHICS_OPENGL}), "vulkan:*").empty());
     CHECK(Source(context).info().graphics_api == GPUM_GRAPHICS_VULKAN);
     CHECK_FAILS(NO_METRICS, "No source of that kind", Source(context, {.type = GPUM_SOURCE_VENDOR_QUERY}));
-    CHECK_FAILS(INVALID_PARAMETER, "not of that `type`", Source(context, {.type = GPUM_SOURCE_API_QUERY, .name = "process"}));
+    CHECK_FAILS(INVALID_PARAMETER, "not of that `type`",
+                Source(context, {.type = GPUM_SOURCE_API_QUERY, .name = "process"}));
     CHECK_FAILS(NOT_FOUND, "The sources are vulkan, process, simulated", Source(context, {.name = "vulcan"}));
 }
 

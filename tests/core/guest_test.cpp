@@ -21,7 +21,8 @@ namespace {
 
 // A file of its own, so that the loader does not hand back the copy that this program links.
 struct PrivateCopy {
-    explicit PrivateCopy(const char* name) : path(fs::temp_directory_path() / ("gpumetrics-" + std::to_string(getpid()) + name)) {
+    explicit PrivateCopy(const char* name)
+        : path(fs::temp_directory_path() / ("gpumetrics-" + std::to_string(getpid()) + name)) {
         fs::copy_file(GPUM_LIBRARY_FILE, path);
     }
     ~PrivateCopy() { fs::remove(path); }
@@ -35,7 +36,8 @@ struct PrivateCopy {
 
 std::vector<uintptr_t> process_state() {
     std::vector<uintptr_t> state;
-    for (const char* folder : {"/proc/self/task", "/proc/self/fd"}) state.push_back(std::distance(fs::directory_iterator(folder), {}));
+    for (const char* folder : {"/proc/self/task", "/proc/self/fd"})
+        state.push_back(std::distance(fs::directory_iterator(folder), {}));
     for (int signal = 1; signal < 32; ++signal) {
         struct sigaction action{};
         sigaction(signal, nullptr, &action);
@@ -45,14 +47,16 @@ std::vector<uintptr_t> process_state() {
 }
 
 bool use(void* library) {
-    const auto context_desc = gpumetrics::sized<gpum_context_desc>({.log_callback = [](void*, gpum_log_level, const char*) {}});
+    const auto context_desc =
+        gpumetrics::sized<gpum_context_desc>({.log_callback = [](void*, gpum_log_level, const char*) {}});
     const gpum_vk_session_desc session_desc = null_driver::session_desc();
     gpum_context context{};
     gpum_session session{};
     gpum_recorder recorder{};
     bool works = FIND(library, gpum_context_create)(&context_desc, &context) == GPUM_SUCCESS &&
                  FIND(library, gpum_vk_session_create)(context, &session_desc, &session) == GPUM_SUCCESS &&
-                 FIND(library, gpum_vk_recorder_begin)(session, null_driver::handle<VkCommandBuffer>(), nullptr, &recorder) == GPUM_SUCCESS &&
+                 FIND(library, gpum_vk_recorder_begin)(session, null_driver::handle<VkCommandBuffer>(), nullptr,
+                                                       &recorder) == GPUM_SUCCESS &&
                  FIND(library, gpum_scope_begin)(recorder, "scope").id != 0 &&
                  FIND(library, gpum_session_select)(session, "nonsense") == GPUM_ERROR_NOT_FOUND;
     works = FIND(library, gpum_session_destroy)(session, 0) == GPUM_SUCCESS && works;
@@ -145,8 +149,9 @@ TEST_CASE("after a fork the child's inherited handles are errors, even if anothe
         const pid_t child = fork();
         if (child == 0) {
             alarm(20);
-            const bool is_refused = gpum_session_destroy(fixture.session, GPUM_WAIT_FOREVER) == GPUM_ERROR_INVALID_PARAMETER &&
-                                    contains(gpum_last_error_message(), "fork");
+            const bool is_refused =
+                gpum_session_destroy(fixture.session, GPUM_WAIT_FOREVER) == GPUM_ERROR_INVALID_PARAMETER &&
+                contains(gpum_last_error_message(), "fork");
             NullSession own;
             own.finish_frame(own.begin(), 0);
             _exit(is_refused && own.reader.poll() ? 0 : 1);

@@ -15,7 +15,9 @@ struct Simulated {
     uint32_t hits = source.find_prototype("simulated:cache.hits");
 };
 
-gpum_option_value option(gpum_option_type type, uint64_t value = 1, const char* symbol = nullptr) { return {type, 0, value, symbol}; }
+gpum_option_value option(gpum_option_type type, uint64_t value = 1, const char* symbol = nullptr) {
+    return {type, 0, value, symbol};
+}
 
 } // namespace
 
@@ -42,13 +44,27 @@ TEST_CASE_METHOD(Simulated, "options give an instance its URI, unit and value") 
     };
     const std::vector<Case> cases{
         {cycles, {}, "simulated:shader.active_cycles", "cycles", 3e6},
-        {cycles, {option(GPUM_OPTION_NORMALIZE_AVERAGE)}, "simulated:shader.active_cycles?normalize=average", "cycles", 750e3},
-        {cycles, {option(GPUM_OPTION_NORMALIZE_RATE)}, "simulated:shader.active_cycles?normalize=rate", "cycles/s", 3e9},
-        {cycles, {option(GPUM_OPTION_NORMALIZE_UTILIZATION), option(GPUM_OPTION_DISAGGREGATION, 3)},
-         "simulated:shader.active_cycles?disaggregation=3&normalize=utilization", "percent", 80},
+        {cycles,
+         {option(GPUM_OPTION_NORMALIZE_AVERAGE)},
+         "simulated:shader.active_cycles?normalize=average",
+         "cycles",
+         750e3},
+        {cycles,
+         {option(GPUM_OPTION_NORMALIZE_RATE)},
+         "simulated:shader.active_cycles?normalize=rate",
+         "cycles/s",
+         3e9},
+        {cycles,
+         {option(GPUM_OPTION_NORMALIZE_UTILIZATION), option(GPUM_OPTION_DISAGGREGATION, 3)},
+         "simulated:shader.active_cycles?disaggregation=3&normalize=utilization",
+         "percent",
+         80},
         {reads, {option(GPUM_OPTION_LATENCY)}, "simulated:memory.reads?latency=1", "cycles", 200},
-        {hits, {option(GPUM_OPTION_VENDOR, uint64_t{1} << 40U, "address"), option(GPUM_OPTION_VENDOR, 2, "level")},
-         "simulated:cache.hits?level=l2&address=1099511627776", "requests", 9000},
+        {hits,
+         {option(GPUM_OPTION_VENDOR, uint64_t{1} << 40U, "address"), option(GPUM_OPTION_VENDOR, 2, "level")},
+         "simulated:cache.hits?level=l2&address=1099511627776",
+         "requests",
+         9000},
     };
     for (const Case& given : cases) {
         const gpum_instance_info instance = source.instantiate(given.prototype, given.options);
@@ -62,20 +78,25 @@ TEST_CASE_METHOD(Simulated, "options give an instance its URI, unit and value") 
 }
 
 TEST_CASE_METHOD(Simulated, "illegal options are refused with the legal ones") {
-    CHECK_FAILS(INVALID_PARAMETER, "disaggregation=0..3", source.instantiate(cycles, {option(GPUM_OPTION_DISAGGREGATION, 4)}));
+    CHECK_FAILS(INVALID_PARAMETER, "disaggregation=0..3",
+                source.instantiate(cycles, {option(GPUM_OPTION_DISAGGREGATION, 4)}));
     CHECK_FAILS(INVALID_PARAMETER, "'latency=1'", source.instantiate(cycles, {option(GPUM_OPTION_LATENCY)}));
-    CHECK_FAILS(INVALID_PARAMETER, "'address=65536'", source.instantiate(hits, {option(GPUM_OPTION_VENDOR, 65'536, "address")}));
+    CHECK_FAILS(INVALID_PARAMETER, "'address=65536'",
+                source.instantiate(hits, {option(GPUM_OPTION_VENDOR, 65'536, "address")}));
     CHECK_FAILS(INVALID_PARAMETER, "level=l1", source.instantiate(hits, {option(GPUM_OPTION_VENDOR)}));
     CHECK_FAILS(INVALID_PARAMETER, "'unknown=1'", source.instantiate(hits, {option(99)}));
-    CHECK_FAILS(INVALID_PARAMETER, "both normalize=average and normalize=rate",
-                source.instantiate(cycles, {option(GPUM_OPTION_NORMALIZE_RATE), option(GPUM_OPTION_NORMALIZE_AVERAGE)}));
-    CHECK_FAILS(INVALID_PARAMETER, "cannot normalize a latency", source.instantiate(reads, {option(GPUM_OPTION_LATENCY), option(GPUM_OPTION_NORMALIZE_RATE)}));
+    CHECK_FAILS(
+        INVALID_PARAMETER, "both normalize=average and normalize=rate",
+        source.instantiate(cycles, {option(GPUM_OPTION_NORMALIZE_RATE), option(GPUM_OPTION_NORMALIZE_AVERAGE)}));
+    CHECK_FAILS(INVALID_PARAMETER, "cannot normalize a latency",
+                source.instantiate(reads, {option(GPUM_OPTION_LATENCY), option(GPUM_OPTION_NORMALIZE_RATE)}));
     CHECK_FAILS(INVALID_PARAMETER, "out of range", source.instantiate(3, {}));
     CHECK(source.instances().empty());
 }
 
 TEST_CASE_METHOD(Simulated, "the four overrides reach the metric") {
-    const gpum_instance_desc overrides{.name = "My cycles", .symbol = "MY_CYCLES", .description = "Mine \xF8", .unit = "ticks"};
+    const gpum_instance_desc overrides{
+        .name = "My cycles", .symbol = "MY_CYCLES", .description = "Mine \xF8", .unit = "ticks"};
     source.instantiate(cycles, {}, overrides);
     source.instantiate(cycles, {}, overrides);
     CHECK(source.instances().size() == 1);
@@ -109,7 +130,8 @@ TEST_CASE_METHOD(Simulated, "prepare packs instances into as many groups as they
     CHECK(std::string(composite.group(before.group_count + 1).symbol) == "CACHE_1");
     CHECK(composite.group(before.group_count).metric_count == 4);
     CHECK(composite.find_metric(last_uri) == before.metric_count - 1);
-    for (const gpum_instance_info& instance : composite.instances()) CHECK(std::string(composite.metric(instance.metric).uri) == instance.uri);
+    for (const gpum_instance_info& instance : composite.instances())
+        CHECK(std::string(composite.metric(instance.metric).uri) == instance.uri);
     CHECK(composite.read(composite.instances().back().metric) == 7000);
     CHECK_FAILS(INVALID_OPERATION, "is prepared", used.remove_instance("simulated:cache.hits?disaggregation=0"));
 }

@@ -7,7 +7,8 @@ using gpumetrics::Scope;
 namespace {
 
 struct Recording : NullSession {
-    explicit Recording(const char* metrics = "gpu.duration, pipeline.samples_passed") : NullSession(null_driver::session_desc(metrics)) {}
+    explicit Recording(const char* metrics = "gpu.duration, pipeline.samples_passed")
+        : NullSession(null_driver::session_desc(metrics)) {}
 
     Rows finish(gpum_recorder recorder) {
         finish_frame(recorder, frame++);
@@ -64,7 +65,8 @@ TEST_CASE_METHOD(Recording, "an interned name is the same name, in its own conte
     const gpum_recorder recorder = begin();
     CHECK(try_scope(recorder, {.interned_name = context.intern("same")}) == GPUM_SUCCESS);
     CHECK(try_scope(recorder, {.name = "same"}) == GPUM_SUCCESS);
-    CHECK_FAILS(INVALID_PARAMETER, "on this context", try_scope(recorder, {.interned_name = gpumetrics::Context().intern("same")}));
+    CHECK_FAILS(INVALID_PARAMETER, "on this context",
+                try_scope(recorder, {.interned_name = gpumetrics::Context().intern("same")}));
     const std::vector<Row> rows = finish(recorder).named("same");
     REQUIRE(rows.size() == 2);
     CHECK(rows[0].path_id == rows[1].path_id);
@@ -76,7 +78,9 @@ TEST_CASE_METHOD(Recording, "a failed begin is safe to end, takes its children w
         const Scope outer(recorder, "outer");
         const gpum_scope failed = gpum_scope_begin(recorder, std::string(4097, 'x').c_str());
         check_failure("a long name", gpum_last_error(), GPUM_ERROR_INVALID_PARAMETER, "longer than 4096 bytes");
-        { const Scope orphan(recorder, "orphan"); }
+        {
+            const Scope orphan(recorder, "orphan");
+        }
         CHECK(gpum_scope_end(recorder, failed) == GPUM_SUCCESS);
         const Scope sibling(recorder, "sibling");
     }
@@ -94,11 +98,14 @@ TEST_CASE_METHOD(Recording, "a scope's description is checked") {
     const Scope foreign(other, "foreign");
     CHECK_FAILS(INVALID_PARAMETER, "exactly one of", try_scope(recorder, {}));
     CHECK_FAILS(INVALID_PARAMETER, "exactly one of", try_scope(recorder, {.name = "a", .reserved_scope = reserved}));
-    CHECK_FAILS(INVALID_PARAMETER, "region, draw or call", try_scope(recorder, {.boundary = GPUM_BOUNDARY_FRAME, .name = "a"}));
+    CHECK_FAILS(INVALID_PARAMETER, "region, draw or call",
+                try_scope(recorder, {.boundary = GPUM_BOUNDARY_FRAME, .name = "a"}));
     CHECK_FAILS(INVALID_PARAMETER, "gpum_scope_reserve", try_scope(recorder, {.name = "a", .parent = foreign}));
     CHECK_FAILS(INVALID_PARAMETER, "gpum_scope_reserve", try_scope(recorder, {.reserved_scope = foreign}));
-    CHECK_FAILS(INVALID_PARAMETER, "on this session", try_scope(recorder, {.name = "a", .parent = NullSession().session.reserve("reserved")}));
-    CHECK_FAILS(INVALID_PARAMETER, "was reserved with", try_scope(recorder, {.reserved_scope = reserved, .parent = reserved}));
+    CHECK_FAILS(INVALID_PARAMETER, "on this session",
+                try_scope(recorder, {.name = "a", .parent = NullSession().session.reserve("reserved")}));
+    CHECK_FAILS(INVALID_PARAMETER, "was reserved with",
+                try_scope(recorder, {.reserved_scope = reserved, .parent = reserved}));
     CHECK_FAILS(INVALID_PARAMETER, "gpum_scope_reserve", session.reserve("child", foreign));
     CHECK(finish(recorder).frames.at(0).dropped_scopes == 7);
 }
@@ -144,7 +151,9 @@ TEST_CASE_METHOD(Recording, "a paused session or recorder skips scopes, and the 
         gpum_recorder_resume(recorder);
         const Scope child(recorder, "child of skipped");
     }
-    { const Scope kept(recorder, "kept"); }
+    {
+        const Scope kept(recorder, "kept");
+    }
     const Rows rows = finish(recorder);
     CHECK(rows.all.size() == 2);
     CHECK(rows.only("kept").status("pipeline.samples_passed") == "valid");
@@ -160,9 +169,12 @@ TEST_CASE("a missing cut is an error under any selection") {
         gpum_scope_begin(recorder, "open");
         return recorder;
     };
-    CHECK_FAILS(INVALID_OPERATION, "before it executes secondaries", gpum_vk_recorder_executed(with_open_scope(), nullptr, 0));
-    CHECK_FAILS(INVALID_OPERATION, "holds secondaries", gpum_vk_recorder_enter_pass(with_open_scope(), 0, GPUM_VK_PASS_SECONDARIES));
-    CHECK_FAILS(INVALID_OPERATION, "suspends", gpum_vk_recorder_enter_pass(with_open_scope(), 0, GPUM_VK_PASS_SUSPENDING));
+    CHECK_FAILS(INVALID_OPERATION, "before it executes secondaries",
+                gpum_vk_recorder_executed(with_open_scope(), nullptr, 0));
+    CHECK_FAILS(INVALID_OPERATION, "holds secondaries",
+                gpum_vk_recorder_enter_pass(with_open_scope(), 0, GPUM_VK_PASS_SECONDARIES));
+    CHECK_FAILS(INVALID_OPERATION, "suspends",
+                gpum_vk_recorder_enter_pass(with_open_scope(), 0, GPUM_VK_PASS_SUSPENDING));
     CHECK_FAILS(INVALID_OPERATION, "entered no pass", gpum_vk_recorder_leave_pass(with_open_scope()));
 
     const gpum_recorder recorder = with_open_scope();
@@ -175,7 +187,9 @@ TEST_CASE("a missing cut is an error under any selection") {
 TEST_CASE_METHOD(Recording, "a pass that is never left makes the recorder unreadable, not a wait for unwritten slots") {
     const gpum_recorder recorder = begin();
     CHECK(gpum_vk_recorder_enter_pass(recorder, 0b111, 0) == GPUM_SUCCESS);
-    { const Scope scope(recorder, "scope"); }
+    {
+        const Scope scope(recorder, "scope");
+    }
     CHECK_FAILS(INVALID_OPERATION, "entered and not left", gpum_recorder_end(recorder));
     REQUIRE(submit({&recorder, 1}) == GPUM_SUCCESS);
     CHECK(reader.poll().status(0, 0) == GPUM_STATUS_DROPPED);
@@ -184,10 +198,15 @@ TEST_CASE_METHOD(Recording, "a pass that is never left makes the recorder unread
 TEST_CASE("a secondary that runs twice is reported, never merged") {
     std::vector<std::string> log;
     NullSession fixture(null_driver::session_desc("pipeline.samples_passed"),
-                        {.log_callback = [](void* kept, gpum_log_level, const char* message) { static_cast<std::vector<std::string>*>(kept)->emplace_back(message); },
+                        {.log_callback =
+                             [](void* kept, gpum_log_level, const char* message) {
+                                 static_cast<std::vector<std::string>*>(kept)->emplace_back(message);
+                             },
                          .log_user_data = &log});
     const gpum_recorder secondary = fixture.begin(1, GPUM_VK_RECORDER_COUNT | GPUM_VK_RECORDER_SECONDARY);
-    { const Scope scope(secondary, "twice"); }
+    {
+        const Scope scope(secondary, "twice");
+    }
     gpum_recorder_end(secondary);
     const gpum_recorder primary = fixture.begin(0, GPUM_VK_RECORDER_COUNT);
     {
@@ -220,7 +239,9 @@ TEST_CASE_METHOD(Recording, "secondaries are checked") {
 
 TEST_CASE_METHOD(Recording, "a new selection starts with the next frame") {
     const gpum_recorder early = begin(0, GPUM_VK_RECORDER_COUNT);
-    { const Scope scope(early, "recorded before"); }
+    {
+        const Scope scope(early, "recorded before");
+    }
     CHECK_FAILS(NOT_FOUND, "'nonsense'", session.select("nonsense"));
     session.select("pipeline.input_vertices, pipeline.samples_passed");
     const Row row = finish(early).only("recorded before");
@@ -233,7 +254,9 @@ TEST_CASE_METHOD(Recording, "frames are numbered by the application, and end onc
     session.end_frame(100);
     CHECK_FAILS(INVALID_OPERATION, "next frame is 101", session.end_frame(100));
     const gpum_recorder recorder = begin();
-    { const Scope scope(recorder, "scope"); }
+    {
+        const Scope scope(recorder, "scope");
+    }
     gpum_recorder_end(recorder);
     CHECK_FAILS(INVALID_PARAMETER, "Frame 7 has ended", submit({&recorder, 1}, 7));
     REQUIRE(submit({&recorder, 1}) == GPUM_SUCCESS);

@@ -80,12 +80,14 @@ TEST_CASE_METHOD(Frames, "statistics cover the frames of the window") {
     CHECK(time.count == 101);
     CHECK(time.last == 65);
     CHECK(snapshot.calls[1] == 65);
-    CHECK(std::array{time.min, time.mean, time.median, time.p95, time.p99, time.max} == std::array<double, 6>{1, 51, 51, 96, 100, 101});
+    CHECK(std::array{time.min, time.mean, time.median, time.p95, time.p99, time.max} ==
+          std::array<double, 6>{1, 51, 51, 96, 100, 101});
 
     const gpum_summary samples = summary_of(snapshot, 1, 1);
     CHECK(samples.count == 0);
     CHECK(samples.last_status == GPUM_STATUS_NOT_COLLECTED);
-    for (const double value : {samples.last, samples.mean, samples.min, samples.median, samples.p99}) CHECK(std::isnan(value));
+    for (const double value : {samples.last, samples.mean, samples.min, samples.median, samples.p99})
+        CHECK(std::isnan(value));
 }
 
 TEST_CASE_METHOD(Frames, "a snapshot is the last complete frame, in tree order, with rows that keep their places") {
@@ -99,14 +101,17 @@ TEST_CASE_METHOD(Frames, "a snapshot is the last complete frame, in tree order, 
     finish_frame(recorder, frame++);
     add_frame({});
     recorder = begin();
-    { const Scope unfinished(recorder, "unfinished"); }
+    {
+        const Scope unfinished(recorder, "unfinished");
+    }
     gpum_recorder_end(recorder);
     REQUIRE(submit({&recorder, 1}) == GPUM_SUCCESS);
     stats.add_all(reader);
 
     const gpum_snapshot snapshot = stats.snapshot();
     CHECK(snapshot.frame->frame == 1);
-    CHECK(std::vector<std::string>(snapshot.names, snapshot.names + snapshot.entry_count) == std::vector<std::string>{"frame", "a", "child", "b"});
+    CHECK(std::vector<std::string>(snapshot.names, snapshot.names + snapshot.entry_count) ==
+          std::vector<std::string>{"frame", "a", "child", "b"});
     CHECK(std::vector(snapshot.depths, snapshot.depths + 4) == std::vector<uint32_t>{0, 1, 2, 1});
     CHECK(std::vector(snapshot.calls, snapshot.calls + 4) == std::vector<uint32_t>{1, 1, 1, 0});
     CHECK(std::isnan(summary_of(snapshot, 0, 3).last));
@@ -121,7 +126,9 @@ TEST_CASE_METHOD(Frames, "statistics leave out a frame that lost rows or scopes,
 
     for (int half = 0; half < 2; ++half) {
         const gpum_recorder recorder = begin();
-        { const Scope scope(recorder, "work"); }
+        {
+            const Scope scope(recorder, "work");
+        }
         gpum_recorder_end(recorder);
         REQUIRE(submit({&recorder, 1}) == GPUM_SUCCESS);
         if (half == 0) CHECK(reader.poll());
@@ -150,7 +157,9 @@ TEST_CASE_METHOD(Frames, "slot use stays flat over 100,000 rounds of submitting 
         std::array<gpum_recorder, 3> recorders{};
         for (gpum_recorder& recorder : recorders) {
             recorder = begin();
-            { const Scope scope(recorder, "scope"); }
+            {
+                const Scope scope(recorder, "scope");
+            }
             gpum_recorder_end(recorder);
         }
         submit({&recorders[2], 1});
@@ -168,7 +177,9 @@ TEST_CASE_METHOD(Frames, "a program that never collects and never ends a frame s
     reader = {};
     for (uint64_t number = 0; number < 20'000; ++number) {
         const gpum_recorder recorder = begin();
-        { const Scope scope(recorder, "scope"); }
+        {
+            const Scope scope(recorder, "scope");
+        }
         gpum_recorder_end(recorder);
         if (submit({&recorder, 1}, number) != GPUM_SUCCESS) FAIL(gpum_last_error_message());
     }

@@ -32,8 +32,11 @@ TEST_CASE_METHOD(Selecting, "columns keep the order and the form in which they w
 }
 
 TEST_CASE_METHOD(Selecting, "a selection works as people type and save it") {
-    const std::string text = GENERATE(" device.power , simulated:pixels ", "DEVICE.Power,Simulated:Pixels", "device.power,,simulated:pixels,",
-                                      "device.power\r\n\r\nsimulated:pixels\r\n", "\xEF\xBB\xBF" "device.power\rsimulated:pixels", "\tdevice.power @ FRAME,\nsimulated:pixels");
+    const std::string text = GENERATE(" device.power , simulated:pixels ", "DEVICE.Power,Simulated:Pixels",
+                                      "device.power,,simulated:pixels,", "device.power\r\n\r\nsimulated:pixels\r\n",
+                                      "\xEF\xBB\xBF"
+                                      "device.power\rsimulated:pixels",
+                                      "\tdevice.power @ FRAME,\nsimulated:pixels");
     CHECK(names(text) == Names{"device.power", "simulated:pixels"});
 }
 
@@ -69,8 +72,10 @@ TEST_CASE_METHOD(Selecting, "a bad selection names the cause, and changes nothin
     CHECK_FAILS(INVALID_PARAMETER, "names no metric", names("@frame"));
     CHECK_FAILS(INVALID_PARAMETER, "no exclusive value", names("device.power@exclusive"));
     CHECK_FAILS(INVALID_PARAMETER, "cannot take options", names("simulated:cache.*?level=l1"));
-    for (const char* options : {"level", "level=", "level=1", "disaggregation=-1", "disaggregation=1x", "address=99999999999999999999999", "colour=red"}) {
-        CHECK_FAILS(INVALID_PARAMETER, "It takes disaggregation=0..7", names(std::string("simulated:cache.hits?") + options));
+    for (const char* options : {"level", "level=", "level=1", "disaggregation=-1", "disaggregation=1x",
+                                "address=99999999999999999999999", "colour=red"}) {
+        CHECK_FAILS(INVALID_PARAMETER, "It takes disaggregation=0..7",
+                    names(std::string("simulated:cache.hits?") + options));
     }
     CHECK(source.instances().empty());
 }
@@ -85,7 +90,8 @@ TEST_CASE_METHOD(Selecting, "a selection past its limits is refused") {
 }
 
 TEST_CASE_METHOD(Selecting, "any text resolves to names that select themselves, or to a user's error") {
-    const std::array pieces{"simulated:", "cache.hits", "device.", "power", "*", "?", "&", "=", "level", "l1", "@", "frame", ",", " ", "\xF8", "/"};
+    const std::array pieces{"simulated:", "cache.hits", "device.", "power", "*", "?", "&",    "=",
+                            "level",      "l1",         "@",       "frame", ",", " ", "\xF8", "/"};
     std::mt19937 random(1); // NOLINT(cert-msc51-cpp): the same texts on every run
     int resolved = 0;
     for (int round = 0; round < 3000; ++round) {

@@ -39,7 +39,8 @@ TEST_CASE("threads record, submit, select and read at once, and every row arrive
                 const Scope parent(recorder, {.name = std::to_string(tag).c_str(), .parent = group, .tag = tag});
                 const Scope child(recorder, "child");
             }
-            wrong += uint64_t{gpum_recorder_end(recorder) != GPUM_SUCCESS || fixture.submit({&recorder, 1}, 0, 1 + thread) != GPUM_SUCCESS};
+            wrong += uint64_t{gpum_recorder_end(recorder) != GPUM_SUCCESS ||
+                              fixture.submit({&recorder, 1}, 0, 1 + thread) != GPUM_SUCCESS};
         }
         --writing;
     };
@@ -60,7 +61,8 @@ TEST_CASE("threads record, submit, select and read at once, and every row arrive
             for (uint32_t row = 0; row < batch->row_count; ++row) {
                 if (std::string_view(batch->names[row]) != "child") continue;
                 ++children;
-                wrong += uint64_t{batch->parents[row] != batch->ids[row - 1] || batch->names[row - 1] != std::to_string(batch->tags[row - 1])};
+                wrong += uint64_t{batch->parents[row] != batch->ids[row - 1] ||
+                                  batch->names[row - 1] != std::to_string(batch->tags[row - 1])};
             }
         }
     };
@@ -76,7 +78,9 @@ TEST_CASE("objects are destroyed in any order, from any thread, exactly once") {
     for (size_t round = 0; round < 200; ++round) {
         NullSession fixture;
         const gpum_recorder finished = fixture.begin();
-        { const Scope scope(finished, "scope"); }
+        {
+            const Scope scope(finished, "scope");
+        }
         fixture.finish_frame(finished, 0);
         const gpum_batch_handle batch = fixture.reader.poll().release();
         const gpum_recorder abandoned = fixture.begin();
@@ -85,14 +89,18 @@ TEST_CASE("objects are destroyed in any order, from any thread, exactly once") {
         const gpum_selection selection = gpumetrics::Selection(source, "simulated:cache.hits").release();
 
         const std::array<std::function<gpum_result()>, 7> destroyers{
-            [&] { return gpum_context_destroy(fixture.context); }, [&] { return gpum_session_destroy(fixture.session, 0); },
-            [&] { return gpum_reader_destroy(fixture.reader); },   [&] { return gpum_batch_release(batch); },
-            [&] { return gpum_stats_destroy(stats); },             [&] { return gpum_source_destroy(source); },
+            [&] { return gpum_context_destroy(fixture.context); },
+            [&] { return gpum_session_destroy(fixture.session, 0); },
+            [&] { return gpum_reader_destroy(fixture.reader); },
+            [&] { return gpum_batch_release(batch); },
+            [&] { return gpum_stats_destroy(stats); },
+            [&] { return gpum_source_destroy(source); },
             [&] { return gpum_selection_destroy(selection); }};
         std::atomic<size_t> successes{0};
         on_threads(3, [&](size_t thread) {
             for (size_t i = 0; i < destroyers.size(); ++i) {
-                successes += size_t{destroyers[(round + (i * (1 + ((round + thread) % 6)))) % destroyers.size()]() == GPUM_SUCCESS};
+                successes += size_t{destroyers[(round + (i * (1 + ((round + thread) % 6)))) % destroyers.size()]() ==
+                                    GPUM_SUCCESS};
                 if (i == round % destroyers.size()) gpum_recorder_release(abandoned);
                 auto view = gpumetrics::sized<gpum_batch>();
                 gpum_reader_poll(fixture.reader, &view);
@@ -105,7 +113,10 @@ TEST_CASE("objects are destroyed in any order, from any thread, exactly once") {
 
 TEST_CASE("an error can be read from another thread, and reaches the log until the context is destroyed") {
     std::vector<std::string> log;
-    const gpumetrics::Context context({.log_callback = [](void* kept, gpum_log_level, const char* message) { static_cast<std::vector<std::string>*>(kept)->emplace_back(message); },
+    const gpumetrics::Context context({.log_callback =
+                                           [](void* kept, gpum_log_level, const char* message) {
+                                               static_cast<std::vector<std::string>*>(kept)->emplace_back(message);
+                                           },
                                        .log_user_data = &log});
     const gpumetrics::Source source(context, {.name = "process"});
     uint32_t index = 0;

@@ -37,23 +37,27 @@ struct DriverWrapper::Hooks {
         *count = 2;
         if (domains == nullptr) return VK_SUCCESS;
         domains[0] = VK_TIME_DOMAIN_DEVICE_EXT;
-        domains[1] = current->hardware_.has_monotonic_domain ? VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT : VK_TIME_DOMAIN_CLOCK_MONOTONIC_RAW_EXT;
+        domains[1] = current->hardware_.has_monotonic_domain ? VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT
+                                                             : VK_TIME_DOMAIN_CLOCK_MONOTONIC_RAW_EXT;
         return VK_SUCCESS;
     }
 
-    static VkResult calibrate(VkDevice /*device*/, uint32_t count, const VkCalibratedTimestampInfoEXT* infos, uint64_t* times, uint64_t* deviation) {
+    static VkResult calibrate(VkDevice /*device*/, uint32_t count, const VkCalibratedTimestampInfoEXT* infos,
+                              uint64_t* times, uint64_t* deviation) {
         if (fails("calibrate")) return VK_ERROR_OUT_OF_HOST_MEMORY;
         const int64_t now = host_now_ns();
         for (uint32_t i = 0; i < count; ++i) {
             const bool is_device = infos[i].timeDomain == VK_TIME_DOMAIN_DEVICE_EXT;
-            if (!is_device && !current->hardware_.has_monotonic_domain) current->checker_.complaints.emplace_back("an unlisted time domain");
+            if (!is_device && !current->hardware_.has_monotonic_domain)
+                current->checker_.complaints.emplace_back("an unlisted time domain");
             times[i] = is_device ? current->ticks_at(now) : now + current->calibration_error_ns;
         }
         *deviation = current->calibration_deviation_ns;
         return VK_SUCCESS;
     }
 
-    static VkResult create_query_pool(VkDevice device, const VkQueryPoolCreateInfo* info, const VkAllocationCallbacks* allocator, VkQueryPool* pool) {
+    static VkResult create_query_pool(VkDevice device, const VkQueryPoolCreateInfo* info,
+                                      const VkAllocationCallbacks* allocator, VkQueryPool* pool) {
         if (fails("vkCreateQueryPool")) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
         const VkResult result = vkCreateQueryPool(device, info, allocator, pool);
         current->with_checker([&](QueryChecker& checker) { checker.create_pool(*pool, *info); });
@@ -65,7 +69,8 @@ struct DriverWrapper::Hooks {
         vkDestroyQueryPool(device, pool, allocator);
     }
 
-    static VkResult create_command_pool(VkDevice device, const VkCommandPoolCreateInfo* info, const VkAllocationCallbacks* allocator, VkCommandPool* pool) {
+    static VkResult create_command_pool(VkDevice device, const VkCommandPoolCreateInfo* info,
+                                        const VkAllocationCallbacks* allocator, VkCommandPool* pool) {
         if (fails("vkCreateCommandPool")) return VK_ERROR_OUT_OF_HOST_MEMORY;
         VkCommandPoolCreateInfo real = *info;
         real.queueFamilyIndex = 0;
@@ -75,7 +80,8 @@ struct DriverWrapper::Hooks {
         return result;
     }
 
-    static VkResult allocate_command_buffers(VkDevice device, const VkCommandBufferAllocateInfo* info, VkCommandBuffer* buffers) {
+    static VkResult allocate_command_buffers(VkDevice device, const VkCommandBufferAllocateInfo* info,
+                                             VkCommandBuffer* buffers) {
         if (fails("vkAllocateCommandBuffers")) return VK_ERROR_OUT_OF_HOST_MEMORY;
         const VkResult result = vkAllocateCommandBuffers(device, info, buffers);
         const std::scoped_lock lock(current->mutex_);
@@ -87,11 +93,13 @@ struct DriverWrapper::Hooks {
 
     static VkResult begin_command_buffer(VkCommandBuffer commands, const VkCommandBufferBeginInfo* info) {
         if (fails("vkBeginCommandBuffer")) return VK_ERROR_OUT_OF_HOST_MEMORY;
-        current->begin_commands(commands, current->with_checker([&](QueryChecker&) { return current->buffer_families_.at(commands); }));
+        current->begin_commands(
+            commands, current->with_checker([&](QueryChecker&) { return current->buffer_families_.at(commands); }));
         return vkBeginCommandBuffer(commands, info);
     }
 
-    static void record(VkCommandBuffer commands, Command command, VkQueryPool pool, uint32_t first, uint32_t count = 1) {
+    static void record(VkCommandBuffer commands, Command command, VkQueryPool pool, uint32_t first,
+                       uint32_t count = 1) {
         current->with_checker([&](QueryChecker& checker) { checker.record(commands, command, pool, first, count); });
     }
 
@@ -100,7 +108,8 @@ struct DriverWrapper::Hooks {
         vkCmdResetQueryPool(commands, pool, first, count);
     }
 
-    static void cmd_timestamp(VkCommandBuffer commands, VkPipelineStageFlagBits stage, VkQueryPool pool, uint32_t slot) {
+    static void cmd_timestamp(VkCommandBuffer commands, VkPipelineStageFlagBits stage, VkQueryPool pool,
+                              uint32_t slot) {
         record(commands, Command::timestamp, pool, slot);
         vkCmdWriteTimestamp(commands, stage, pool, slot);
     }
@@ -127,8 +136,8 @@ struct DriverWrapper::Hooks {
         vkResetQueryPool(device, pool, first, count);
     }
 
-    static VkResult get_results(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count, size_t size, void* data,
-                                VkDeviceSize stride, VkQueryResultFlags flags) {
+    static VkResult get_results(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count, size_t size,
+                                void* data, VkDeviceSize stride, VkQueryResultFlags flags) {
         if (fails("vkGetQueryPoolResults")) return VK_ERROR_OUT_OF_HOST_MEMORY;
         const std::scoped_lock lock(current->mutex_);
         if ((flags & VK_QUERY_RESULT_WAIT_BIT) != 0) current->checker_.complaints.emplace_back("a host read waits");
@@ -141,7 +150,8 @@ struct DriverWrapper::Hooks {
         const VkQueryType type = current->checker_.type_of(pool);
         for (size_t i = 0; current->is_fake_ && type == VK_QUERY_TYPE_TIMESTAMP && i < words.size(); i += 2) {
             // Both software drivers stamp with the host's monotonic clock.
-            words[i] = current->scripted_ticks.empty() ? current->ticks_at(static_cast<int64_t>(words[i])) : current->scripted_ticks.front();
+            words[i] = current->scripted_ticks.empty() ? current->ticks_at(static_cast<int64_t>(words[i]))
+                                                       : current->scripted_ticks.front();
             if (!current->scripted_ticks.empty()) current->scripted_ticks.pop_front();
         }
         if (!current->edit_results) return result;
@@ -155,11 +165,13 @@ struct DriverWrapper::Hooks {
 
     static std::vector<VkCommandBuffer> buffers_of(const VkSubmitInfo2& batch) {
         std::vector<VkCommandBuffer> buffers;
-        for (const auto& info : std::span(batch.pCommandBufferInfos, batch.commandBufferInfoCount)) buffers.push_back(info.commandBuffer);
+        for (const auto& info : std::span(batch.pCommandBufferInfos, batch.commandBufferInfoCount))
+            buffers.push_back(info.commandBuffer);
         return buffers;
     }
 
-    template <class Batch, auto RealSubmit> static VkResult submit(VkQueue queue, uint32_t count, const Batch* batches, VkFence fence) {
+    template <class Batch, auto RealSubmit>
+    static VkResult submit(VkQueue queue, uint32_t count, const Batch* batches, VkFence fence) {
         if (fails("vkQueueSubmit")) return VK_ERROR_OUT_OF_HOST_MEMORY;
         const std::scoped_lock lock(current->mutex_);
         if (current->is_lost) return VK_ERROR_DEVICE_LOST;
@@ -167,7 +179,8 @@ struct DriverWrapper::Hooks {
         for (const Batch& batch : std::span(batches, count)) {
             for (VkCommandBuffer commands : buffers_of(batch)) current->checker_.submit(queue, family, commands);
         }
-        if (fence != VK_NULL_HANDLE) current->fences_[fence] = {queue, current->checker_.submits_so_far(queue), ++current->fences_submitted};
+        if (fence != VK_NULL_HANDLE)
+            current->fences_[fence] = {queue, current->checker_.submits_so_far(queue), ++current->fences_submitted};
         return RealSubmit(current->real_queue_, count, batches, fence);
     }
 
@@ -176,13 +189,15 @@ struct DriverWrapper::Hooks {
         const std::scoped_lock lock(current->mutex_);
         if (current->is_lost) return VK_ERROR_DEVICE_LOST;
         const Fence& known = current->fences_.at(fence);
-        if (known.number > current->visible_fences || current->stalled_queues.contains(known.queue)) return VK_NOT_READY;
+        if (known.number > current->visible_fences || current->stalled_queues.contains(known.queue))
+            return VK_NOT_READY;
         const VkResult result = vkGetFenceStatus(device, fence);
         if (result == VK_SUCCESS) current->checker_.finish(known.queue, known.submits);
         return result;
     }
 
-    static VkResult wait_for_fences(VkDevice device, uint32_t count, const VkFence* fences, VkBool32 all, uint64_t timeout) {
+    static VkResult wait_for_fences(VkDevice device, uint32_t count, const VkFence* fences, VkBool32 all,
+                                    uint64_t timeout) {
         const VkResult result = vkWaitForFences(device, count, fences, all, timeout);
         const std::scoped_lock lock(current->mutex_);
         if (!current->is_lost) current->checker_.complaints.emplace_back("the library waited inside the driver");
@@ -199,7 +214,8 @@ struct DriverWrapper::Hooks {
 };
 
 #define HOOK(name, ...) {#name, reinterpret_cast<PFN_vkVoidFunction>(static_cast<PFN_##name>(__VA_ARGS__))}
-#define FALLIBLE(name) HOOK(name, [](auto... arguments) { return fails(#name) ? VK_ERROR_OUT_OF_HOST_MEMORY : name(arguments...); })
+#define FALLIBLE(name) \
+    HOOK(name, [](auto... arguments) { return fails(#name) ? VK_ERROR_OUT_OF_HOST_MEMORY : name(arguments...); })
 
 PFN_vkVoidFunction DriverWrapper::Hooks::find(const std::string& name) {
     static const std::map<std::string, PFN_vkVoidFunction> hooks{

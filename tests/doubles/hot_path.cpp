@@ -44,6 +44,12 @@ extern "C" int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
     ++counts.locks;
     return real(mutex);
 }
+
+extern "C" int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
+    static const auto real = reinterpret_cast<int (*)(pthread_mutex_t*)>(dlsym(RTLD_NEXT, "pthread_mutex_trylock"));
+    ++counts.locks;
+    return real(mutex);
+}
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 
 int main() try {
@@ -68,17 +74,20 @@ int main() try {
                 }
             });
             fixture.finish_frame(recorder, frame);
-            while (fixture.reader.poll()) {}
+            while (fixture.reader.poll()) {
+            }
         });
     }
 
     const auto print = [](const char* what, const Counts& total) {
-        std::printf("%s: %g locks and %g allocations a frame\n", what, static_cast<double>(total.locks) / frames, static_cast<double>(total.allocations) / frames);
+        std::printf("%s: %g locks and %g allocations a frame\n", what, static_cast<double>(total.locks) / frames,
+                    static_cast<double>(total.allocations) / frames);
     };
     print("Beginning and ending 1,024 scopes", in_scopes);
     print("The whole frame, with its recorder, submit and poll", in_frames);
     // The warm-up shows that the counters do count.
-    const bool is_right = warm_up.allocations > 0 && warm_up.locks > 0 && in_scopes.locks == 0 && in_frames.allocations == 0;
+    const bool is_right =
+        warm_up.allocations > 0 && warm_up.locks > 0 && in_scopes.locks == 0 && in_frames.allocations == 0;
     return is_right ? 0 : 1;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

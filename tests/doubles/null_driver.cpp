@@ -26,19 +26,22 @@ template <class Result, class... Arguments> struct Stub<Result (*)(Arguments...)
 };
 
 // Timestamp pools get odd numbers.
-VkResult create_query_pool(VkDevice /*device*/, const VkQueryPoolCreateInfo* info, const VkAllocationCallbacks* /*allocator*/, VkQueryPool* out) {
-    *out = handle<VkQueryPool>((2 * next_handle.fetch_add(1, std::memory_order_relaxed)) + uintptr_t{info->queryType == VK_QUERY_TYPE_TIMESTAMP});
+VkResult create_query_pool(VkDevice /*device*/, const VkQueryPoolCreateInfo* info,
+                           const VkAllocationCallbacks* /*allocator*/, VkQueryPool* out) {
+    *out = handle<VkQueryPool>((2 * next_handle.fetch_add(1, std::memory_order_relaxed)) +
+                               uintptr_t{info->queryType == VK_QUERY_TYPE_TIMESTAMP});
     return VK_SUCCESS;
 }
 
-VkResult get_results(VkDevice /*device*/, VkQueryPool pool, uint32_t /*first*/, uint32_t count, size_t /*size*/, void* data,
-                     VkDeviceSize stride, VkQueryResultFlags /*flags*/) {
+VkResult get_results(VkDevice /*device*/, VkQueryPool pool, uint32_t /*first*/, uint32_t count, size_t /*size*/,
+                     void* data, VkDeviceSize stride, VkQueryResultFlags /*flags*/) {
     auto* words = static_cast<uint64_t*>(data);
     if (reinterpret_cast<uintptr_t>(pool) / 16 % 2 == 0 || stride != 2 * sizeof(uint64_t)) {
         std::fill_n(words, count * stride / sizeof(uint64_t), 1);
         return VK_SUCCESS;
     }
-    const uint64_t first_tick = std::max(next_tick.load(std::memory_order_relaxed), last_submit_ns.load(std::memory_order_relaxed));
+    const uint64_t first_tick =
+        std::max(next_tick.load(std::memory_order_relaxed), last_submit_ns.load(std::memory_order_relaxed));
     next_tick.store(first_tick + count, std::memory_order_relaxed);
     for (size_t i = 0; i < count; ++i) {
         words[2 * i] = first_tick + i;
@@ -48,12 +51,14 @@ VkResult get_results(VkDevice /*device*/, VkQueryPool pool, uint32_t /*first*/, 
 }
 
 VkResult submit(VkQueue /*queue*/, uint32_t /*count*/, const VkSubmitInfo* /*batches*/, VkFence /*fence*/) {
-    last_submit_ns.store(std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(), std::memory_order_relaxed);
+    last_submit_ns.store(std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(),
+                         std::memory_order_relaxed);
     return VK_SUCCESS;
 }
 
 void get_properties(VkPhysicalDevice /*gpu*/, VkPhysicalDeviceProperties* properties) {
-    *properties = {.apiVersion = VK_API_VERSION_1_0, .deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, .pipelineCacheUUID = {1}};
+    *properties = {
+        .apiVersion = VK_API_VERSION_1_0, .deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, .pipelineCacheUUID = {1}};
     properties->limits.timestampPeriod = 1;
     // Everything that has broken a tool's output, then a cut character and no terminator.
     std::ranges::fill(properties->deviceName, 'x');
@@ -74,7 +79,8 @@ VkResult list_gpus(VkInstance /*instance*/, uint32_t* count, VkPhysicalDevice* g
 
 PFN_vkVoidFunction get_device_proc_addr(VkDevice /*device*/, const char* name) { return get_proc_addr(nullptr, name); }
 
-#define ENTRY(name, function) std::pair<std::string_view, PFN_vkVoidFunction>(#name, reinterpret_cast<PFN_vkVoidFunction>(PFN_##name{function}))
+#define ENTRY(name, function) \
+    std::pair<std::string_view, PFN_vkVoidFunction>(#name, reinterpret_cast<PFN_vkVoidFunction>(PFN_##name{function}))
 #define NOTHING(name) ENTRY(name, Stub<PFN_##name>::nothing)
 #define CREATE(name) ENTRY(name, Stub<PFN_##name>::create)
 

@@ -11,11 +11,14 @@ PFN_vkVoidFunction get_proc_addr(VkInstance instance, const char* name);
 // A handle of any type that is not null.
 template <class Handle> Handle handle(uintptr_t number = 1) { return reinterpret_cast<Handle>(number * 16); }
 
-template <class Function> Function function(const char* name) { return reinterpret_cast<Function>(get_proc_addr(nullptr, name)); }
+template <class Function> Function function(const char* name) {
+    return reinterpret_cast<Function>(get_proc_addr(nullptr, name));
+}
 
 inline gpum_vk_session_desc session_desc(const char* metrics = nullptr) {
     return {.struct_size = sizeof(gpum_vk_session_desc),
-            .enabled_features = GPUM_VK_FEATURE_PIPELINE_STATISTICS | GPUM_VK_FEATURE_PRECISE_OCCLUSION | GPUM_VK_FEATURE_HOST_QUERY_RESET,
+            .enabled_features = GPUM_VK_FEATURE_PIPELINE_STATISTICS | GPUM_VK_FEATURE_PRECISE_OCCLUSION |
+                                GPUM_VK_FEATURE_HOST_QUERY_RESET,
             .instance = handle<VkInstance>(),
             .physical_device = handle<VkPhysicalDevice>(),
             .device = handle<VkDevice>(),

@@ -9,7 +9,8 @@
 
 // A session on the null driver. Command buffer i of a submit must be the one that `begin(i)` recorded.
 struct NullSession {
-    explicit NullSession(const gpum_vk_session_desc& desc = null_driver::session_desc(), const gpum_context_desc& context_desc = {})
+    explicit NullSession(const gpum_vk_session_desc& desc = null_driver::session_desc(),
+                         const gpum_context_desc& context_desc = {})
         : context(context_desc), session(gpumetrics::vulkan::create_session(context, desc)), reader(session) {
         for (size_t i = 0; i < commands.size(); ++i) commands[i] = null_driver::handle<VkCommandBuffer>(i + 1);
     }
@@ -19,7 +20,8 @@ struct NullSession {
     }
 
     gpum_result submit(std::span<const gpum_recorder> recorders, uint64_t frame = 0, uintptr_t queue = 1) {
-        const VkSubmitInfo batch{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = static_cast<uint32_t>(recorders.size()),
+        const VkSubmitInfo batch{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                                 .commandBufferCount = static_cast<uint32_t>(recorders.size()),
                                  .pCommandBuffers = commands.data()};
         const gpum_vk_submit_desc desc = gpumetrics::vulkan::submit_desc(recorders, frame);
         return gpum_vk_queue_submit(session, null_driver::handle<VkQueue>(queue), 1, &batch, VK_NULL_HANDLE, &desc);

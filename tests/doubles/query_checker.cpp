@@ -13,11 +13,13 @@ void QueryChecker::create_pool(VkQueryPool pool, const VkQueryPoolCreateInfo& in
 }
 
 void QueryChecker::destroy_pool(VkQueryPool pool) {
-    for (const SlotState& slot : pools_.at(pool).slots) require(!is_in_flight(slot), "a pool was destroyed while in use");
+    for (const SlotState& slot : pools_.at(pool).slots)
+        require(!is_in_flight(slot), "a pool was destroyed while in use");
     pools_.erase(pool);
 }
 
-void QueryChecker::begin_commands(VkCommandBuffer commands, uint32_t family, const VkQueueFamilyProperties& properties) {
+void QueryChecker::begin_commands(VkCommandBuffer commands, uint32_t family,
+                                  const VkQueueFamilyProperties& properties) {
     buffers_[commands] = {.family = family, .properties = properties};
 }
 
@@ -26,13 +28,16 @@ void QueryChecker::check_family(const Buffer& buffer, Command command, Pool& poo
     require(pool.family == buffer.family, "a pool was used by two families");
     const bool graphics = (buffer.properties.queueFlags & VK_QUEUE_GRAPHICS_BIT) != 0;
     const bool compute = (buffer.properties.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0;
-    if (command == Command::timestamp) return require(buffer.properties.timestampValidBits != 0, "a timestamp on a family with none");
+    if (command == Command::timestamp)
+        return require(buffer.properties.timestampValidBits != 0, "a timestamp on a family with none");
     require(graphics || compute, "a reset, copy or query on a transfer family");
-    const bool is_compute_only = pool.info.pipelineStatistics == VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT;
+    const bool is_compute_only =
+        pool.info.pipelineStatistics == VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT;
     if (command == Command::begin) require(graphics || is_compute_only, "a graphics query on a compute family");
 }
 
-void QueryChecker::record(VkCommandBuffer commands, Command command, VkQueryPool pool_handle, uint32_t first, uint32_t count) {
+void QueryChecker::record(VkCommandBuffer commands, Command command, VkQueryPool pool_handle, uint32_t first,
+                          uint32_t count) {
     Buffer& buffer = buffers_.at(commands);
     Pool& pool = pools_.at(pool_handle);
     check_family(buffer, command, pool);
@@ -41,7 +46,8 @@ void QueryChecker::record(VkCommandBuffer commands, Command command, VkQueryPool
     if (first + count > pool.slots.size()) return require(false, "a query runs past the end of its pool");
 
     if (command == Command::begin) {
-        require(buffer.active_since_pass.emplace(pool.info.queryType, buffer.pass).second, "two queries of one type are active");
+        require(buffer.active_since_pass.emplace(pool.info.queryType, buffer.pass).second,
+                "two queries of one type are active");
     } else if (command == Command::end) {
         const auto active = buffer.active_since_pass.extract(pool.info.queryType);
         require(!active.empty() && active.mapped() == buffer.pass, "a query did not end where it began");
@@ -81,7 +87,8 @@ void QueryChecker::run(VkQueue queue, const Buffer& buffer) {
             } else if (step.command != Command::reset) {
                 require(slot.state == SlotState::reset, "a slot was written without a reset");
             }
-            slot = {step.command == Command::reset ? SlotState::reset : SlotState::written, queue, queues_[queue].submitted};
+            slot = {step.command == Command::reset ? SlotState::reset : SlotState::written, queue,
+                    queues_[queue].submitted};
         }
     }
 }
@@ -92,4 +99,6 @@ void QueryChecker::submit(VkQueue queue, uint32_t family, VkCommandBuffer comman
     run(queue, buffers_.at(commands));
 }
 
-void QueryChecker::finish(VkQueue queue, uint64_t submits) { queues_[queue].finished = std::max(queues_[queue].finished, submits); }
+void QueryChecker::finish(VkQueue queue, uint64_t submits) {
+    queues_[queue].finished = std::max(queues_[queue].finished, submits);
+}

@@ -29,8 +29,10 @@ Row copy_row(const gpumetrics::Batch& batch, uint32_t i) {
     for (uint32_t column = 0; column < batch->column_count; ++column) {
         const uint64_t bits = batch.bits(column, i);
         const gpum_status status = batch.status(column, i);
-        const bool is_right = status == GPUM_STATUS_PARTIAL ? bits != 0 : (status == GPUM_STATUS_VALID) == (bits != GPUM_NO_VALUE);
-        if (!is_right) FAIL_CHECK(row.path << " has the bits " << bits << " with the status " << gpum_status_string(status));
+        const bool is_right =
+            status == GPUM_STATUS_PARTIAL ? bits != 0 : (status == GPUM_STATUS_VALID) == (bits != GPUM_NO_VALUE);
+        if (!is_right)
+            FAIL_CHECK(row.path << " has the bits " << bits << " with the status " << gpum_status_string(status));
         row.cells[gpumetrics::column_of(*batch, column).name] = {bits, status};
     }
     return row;

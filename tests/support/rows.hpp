@@ -26,7 +26,9 @@ struct Row {
     // Fails the test unless the value is valid.
     [[nodiscard]] uint64_t value(const std::string& column) const;
     [[nodiscard]] uint64_t bits(const std::string& column) const { return cells.at(column).first; }
-    [[nodiscard]] std::string status(const std::string& column) const { return gpum_status_string(cells.at(column).second); }
+    [[nodiscard]] std::string status(const std::string& column) const {
+        return gpum_status_string(cells.at(column).second);
+    }
 };
 
 struct Rows {

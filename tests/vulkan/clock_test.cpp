@@ -27,7 +27,9 @@ struct Probe {
 // One scope of a millisecond that starts at a known host time, a millisecond after its submit.
 Probe probe(Gpu& gpu, VkCommandBuffer buffer = nullptr) {
     Commands commands(gpu, buffer != nullptr ? buffer : gpu.new_command_buffer(), {});
-    { const Scope scope(commands, "probe"); }
+    {
+        const Scope scope(commands, "probe");
+    }
     gpu.submit({&commands.end()});
     const int64_t start_ns = host_now_ns() + 1'000'000;
     gpu.wrapper.scripted_ticks = {gpu.wrapper.ticks_at(start_ns), gpu.wrapper.ticks_at(start_ns + 1'000'000)};
@@ -50,7 +52,8 @@ TEST_CASE("a scope across the counter's wrap has its true duration") {
 TEST_CASE("after three idle wraps a scope still lands at the right host time") {
     const uint32_t bits = GENERATE(30, 36);
     const bool is_calibrated = GENERATE(true, false);
-    Gpu gpu({.withheld = is_calibrated ? 0 : uint32_t{GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS}, .fake = FakeHardware{.period_ns = intel_period_ns, .valid_bits = bits}});
+    Gpu gpu({.withheld = is_calibrated ? 0 : uint32_t{GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS},
+             .fake = FakeHardware{.period_ns = intel_period_ns, .valid_bits = bits}});
     probe(gpu);
     skip_time(std::chrono::nanoseconds(std::llround(3.3 * std::ldexp(intel_period_ns, static_cast<int>(bits)))));
     const auto [row, true_start_ns] = probe(gpu);
@@ -65,7 +68,8 @@ TEST_CASE("after three idle wraps a scope still lands at the right host time") {
 TEST_CASE("ticks are scaled by the period, and subtracted as integers") {
     Gpu gpu({.fake = FakeHardware{.period_ns = intel_period_ns}});
     constexpr uint64_t base = uint64_t{1} << 60U;
-    const std::vector<Row> rows = run_scripted(gpu, {base, base + 192'000, base + 192'001, base + 193'001}).named("scripted");
+    const std::vector<Row> rows =
+        run_scripted(gpu, {base, base + 192'000, base + 192'001, base + 193'001}).named("scripted");
     CHECK(static_cast<double>(rows.at(0).value(duration)) == Approx(10'000'000).margin(10));
     CHECK(rows.at(1).value(duration) == 52'083);
 }
@@ -114,7 +118,9 @@ TEST_CASE("a result that never comes is dropped, and holds nothing back for long
     Gpu gpu({.fake = FakeHardware{}});
     gpu.wrapper.unavailable_reads = 1'000'000;
     Commands commands = gpu.record();
-    { const Scope scope(commands, "never"); }
+    {
+        const Scope scope(commands, "never");
+    }
     const Row row = gpu.run(commands).only("never");
     CHECK(row.status(duration) == "dropped");
     CHECK(row.status(samples) == "dropped");
@@ -139,7 +145,9 @@ TEST_CASE("a correction does not put back-to-back work out of order") {
     Gpu gpu({.fake = FakeHardware{}});
     const Probe first = probe(gpu);
     Commands commands = gpu.record(0);
-    { const Scope scope(commands, "next"); }
+    {
+        const Scope scope(commands, "next");
+    }
     gpu.submit({&commands.end()});
     const int64_t start_ns = host_now_ns();
     gpu.wrapper.scripted_ticks = {gpu.wrapper.ticks_at(start_ns), gpu.wrapper.ticks_at(start_ns + 1000)};
@@ -188,7 +196,8 @@ TEST_CASE("overlapping work has a sum, a busy time and a span, and no false pare
     Gpu gpu({.fake = FakeHardware{}});
     constexpr uint64_t ms = 1'000'000;
     constexpr uint64_t base = 500 * ms;
-    const Rows rows = run_scripted(gpu, {base + (4 * ms), base + (10 * ms), base, base + (6 * ms), base + (14 * ms), base + (15 * ms)});
+    const Rows rows = run_scripted(
+        gpu, {base + (4 * ms), base + (10 * ms), base, base + (6 * ms), base + (14 * ms), base + (15 * ms)});
     const gpum_frame frame = rows.frames.at(0);
     CHECK(frame.time_status == GPUM_STATUS_VALID);
     CHECK(frame.sum_ns == 13 * ms);
@@ -202,7 +211,9 @@ TEST_CASE("a frame in which the GPU's clock jumps has no span, but its scopes ke
     Gpu gpu({.withheld = GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS, .fake = FakeHardware{}});
     for (const uint64_t start : {uint64_t{900'000'000'000}, uint64_t{5000}}) {
         Commands commands = gpu.record(0);
-        { const Scope scope(commands, "scope"); }
+        {
+            const Scope scope(commands, "scope");
+        }
         gpu.wrapper.scripted_ticks = {start, start + 700};
         gpu.submit({&commands.end()});
         CHECK(gpu.drain().only("scope").value(duration) == 700);

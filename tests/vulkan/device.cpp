@@ -11,7 +11,8 @@ std::string driver_under_test() {
     return name != nullptr ? name : "";
 }
 
-VkBool32 TestDevice::on_message(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/, VkDebugUtilsMessageTypeFlagsEXT /*type*/,
+VkBool32 TestDevice::on_message(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
+                                VkDebugUtilsMessageTypeFlagsEXT /*type*/,
                                 const VkDebugUtilsMessengerCallbackDataEXT* data, void* self) {
     auto& device = *static_cast<TestDevice*>(self);
     const std::scoped_lock lock(device.mutex_);
@@ -22,20 +23,30 @@ VkBool32 TestDevice::on_message(VkDebugUtilsMessageSeverityFlagBitsEXT /*severit
 void TestDevice::create_instance() {
     const VkDebugUtilsMessengerCreateInfoEXT messenger{
         .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
-        .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+        .messageSeverity =
+            VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
         .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
         .pfnUserCallback = on_message,
         .pUserData = this};
-    constexpr VkValidationFeatureEnableEXT synchronization = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
-    const VkValidationFeaturesEXT validation{VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT, &messenger, 1, &synchronization};
+    constexpr VkValidationFeatureEnableEXT synchronization =
+        VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
+    const VkValidationFeaturesEXT validation{VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT, &messenger, 1,
+                                             &synchronization};
     const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
     const std::array layers{"VK_LAYER_KHRONOS_validation"};
     const std::array extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
-    const VkInstanceCreateInfo info{VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, &validation, 0, &application,
-                                    layers.size(), layers.data(), extensions.size(), extensions.data()};
+    const VkInstanceCreateInfo info{VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                    &validation,
+                                    0,
+                                    &application,
+                                    layers.size(),
+                                    layers.data(),
+                                    extensions.size(),
+                                    extensions.data()};
     INFO("The tests need a Vulkan driver and the validation layer");
     REQUIRE(vkCreateInstance(&info, nullptr, &instance) == VK_SUCCESS);
-    const auto create = reinterpret_cast<PFN_vkCreateDebugUtilsMessengerEXT>(vkGetInstanceProcAddr(instance, "vkCreateDebugUtilsMessengerEXT"));
+    const auto create = reinterpret_cast<PFN_vkCreateDebugUtilsMessengerEXT>(
+        vkGetInstanceProcAddr(instance, "vkCreateDebugUtilsMessengerEXT"));
     CHECK_VK(create(instance, &messenger, nullptr, &messenger_));
 
     uint32_t count = 1;
@@ -54,33 +65,50 @@ void TestDevice::create_instance() {
 void TestDevice::create_device(gpum_vk_features withheld) {
     const gpumetrics::Context context;
     const gpum_vk_requirements needs = gpumetrics::vulkan::requirements(
-        context, {.api_version = VK_API_VERSION_1_3, .instance = instance, .physical_device = physical_device,
-                  .get_instance_proc_addr = vkGetInstanceProcAddr,
-                  .metrics = "*, pipeline.geometry_primitives, pipeline.tessellation_patches, pipeline.mesh_invocations"});
+        context,
+        {.api_version = VK_API_VERSION_1_3,
+         .instance = instance,
+         .physical_device = physical_device,
+         .get_instance_proc_addr = vkGetInstanceProcAddr,
+         .metrics = "*, pipeline.geometry_primitives, pipeline.tessellation_patches, pipeline.mesh_invocations"});
     const gpum_vk_features wanted = (needs.required | needs.optional) & ~withheld;
     const auto wants = [wanted](gpum_vk_features feature) { return VkBool32{(wanted & feature) != 0}; };
     std::vector<const char*> extensions;
     for (const char* name : std::span(needs.extensions, needs.extension_count)) {
-        if (wants(contains(name, "calibrated") ? GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS : GPUM_VK_FEATURE_MESH_SHADER_QUERIES) != 0) extensions.push_back(name);
+        if (wants(contains(name, "calibrated") ? GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS
+                                               : GPUM_VK_FEATURE_MESH_SHADER_QUERIES) != 0)
+            extensions.push_back(name);
     }
 
     VkPhysicalDeviceMeshShaderFeaturesEXT mesh{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT,
-                                               .taskShader = VK_TRUE, .meshShader = VK_TRUE, .meshShaderQueries = VK_TRUE};
+                                               .taskShader = VK_TRUE,
+                                               .meshShader = VK_TRUE,
+                                               .meshShaderQueries = VK_TRUE};
     VkPhysicalDeviceVulkan13Features v13{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
                                          .pNext = wants(GPUM_VK_FEATURE_MESH_SHADER_QUERIES) != 0 ? &mesh : nullptr,
-                                         .synchronization2 = VK_TRUE, .dynamicRendering = VK_TRUE, .maintenance4 = VK_TRUE};
-    VkPhysicalDeviceVulkan12Features v12{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .pNext = &v13,
-                                         .hostQueryReset = wants(GPUM_VK_FEATURE_HOST_QUERY_RESET), .timelineSemaphore = VK_TRUE};
-    VkPhysicalDeviceVulkan11Features v11{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &v12, .multiview = VK_TRUE};
-    const VkPhysicalDeviceFeatures2 core{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &v11,
+                                         .synchronization2 = VK_TRUE,
+                                         .dynamicRendering = VK_TRUE,
+                                         .maintenance4 = VK_TRUE};
+    VkPhysicalDeviceVulkan12Features v12{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+                                         .pNext = &v13,
+                                         .hostQueryReset = wants(GPUM_VK_FEATURE_HOST_QUERY_RESET),
+                                         .timelineSemaphore = VK_TRUE};
+    VkPhysicalDeviceVulkan11Features v11{
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &v12, .multiview = VK_TRUE};
+    const VkPhysicalDeviceFeatures2 core{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+                                         &v11,
                                          {.geometryShader = wants(GPUM_VK_FEATURE_GEOMETRY_SHADER),
                                           .tessellationShader = wants(GPUM_VK_FEATURE_TESSELLATION_SHADER),
                                           .occlusionQueryPrecise = wants(GPUM_VK_FEATURE_PRECISE_OCCLUSION),
                                           .pipelineStatisticsQuery = wants(GPUM_VK_FEATURE_PIPELINE_STATISTICS)}};
     const float priority = 1;
-    const VkDeviceQueueCreateInfo one_queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &priority};
-    const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .pNext = &core, .queueCreateInfoCount = 1,
-                                  .pQueueCreateInfos = &one_queue, .enabledExtensionCount = static_cast<uint32_t>(extensions.size()),
+    const VkDeviceQueueCreateInfo one_queue{
+        .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &priority};
+    const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                  .pNext = &core,
+                                  .queueCreateInfoCount = 1,
+                                  .pQueueCreateInfos = &one_queue,
+                                  .enabledExtensionCount = static_cast<uint32_t>(extensions.size()),
                                   .ppEnabledExtensionNames = extensions.data()};
     REQUIRE(vkCreateDevice(physical_device, &info, nullptr, &device) == VK_SUCCESS);
     vkGetDeviceQueue(device, 0, 0, &queue);
@@ -95,10 +123,12 @@ TestDevice::TestDevice(gpum_vk_features withheld) {
 
 TestDevice::~TestDevice() {
     vkDestroyDevice(device, nullptr);
-    const auto destroy = reinterpret_cast<PFN_vkDestroyDebugUtilsMessengerEXT>(vkGetInstanceProcAddr(instance, "vkDestroyDebugUtilsMessengerEXT"));
+    const auto destroy = reinterpret_cast<PFN_vkDestroyDebugUtilsMessengerEXT>(
+        vkGetInstanceProcAddr(instance, "vkDestroyDebugUtilsMessengerEXT"));
     destroy(instance, messenger_, nullptr);
     vkDestroyInstance(instance, nullptr);
-    if (!messages_.empty()) FAIL_CHECK("The validation layer gave " << messages_.size() << " messages. The first: " << messages_.front());
+    if (!messages_.empty())
+        FAIL_CHECK("The validation layer gave " << messages_.size() << " messages. The first: " << messages_.front());
 }
 
 std::vector<std::string> TestDevice::take_messages() {

@@ -18,7 +18,8 @@ inline constexpr const char* invocations = "pipeline.compute_invocations";
 inline constexpr const char* samples = "pipeline.samples_passed";
 
 struct GpuOptions {
-    const char* metrics = "gpu.duration, pipeline.input_vertices, pipeline.compute_invocations, pipeline.samples_passed";
+    const char* metrics =
+        "gpu.duration, pipeline.input_vertices, pipeline.compute_invocations, pipeline.samples_passed";
     gpum_vk_features withheld = 0;
     uint32_t max_scopes = 0;
     uint32_t size = 64;
@@ -96,7 +97,8 @@ public:
     void check_triangles(const Row& row, uint64_t triangles, const std::string& suffix = "") const;
     void check_statistic(const Row& row, const std::string& column, uint64_t expected) const;
 
-    VkPipeline pipeline(Shaders shaders, uint32_t view_mask, const render_target* target = nullptr, uint32_t subpass = 0);
+    VkPipeline pipeline(Shaders shaders, uint32_t view_mask, const render_target* target = nullptr,
+                        uint32_t subpass = 0);
 
     std::vector<std::string> warnings;
     DriverWrapper wrapper;

@@ -3,11 +3,13 @@
 TEST_CASE("the validation layer is on, with synchronization validation") {
     Gpu gpu;
     Commands commands = gpu.record(0);
-    const square_image image = make_image(gpu.owner, VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_SAMPLED_BIT, 4, 1);
+    const square_image image = make_image(gpu.owner, VK_FORMAT_R8G8B8A8_UNORM,
+                                          VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_SAMPLED_BIT, 4, 1);
     record_first_use(commands.handle, &image);
     const VkClearColorValue black{};
     const VkImageSubresourceRange whole{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
-    for (int i = 0; i < 2; ++i) vkCmdClearColorImage(commands.handle, image.image, VK_IMAGE_LAYOUT_GENERAL, &black, 1, &whole);
+    for (int i = 0; i < 2; ++i)
+        vkCmdClearColorImage(commands.handle, image.image, VK_IMAGE_LAYOUT_GENERAL, &black, 1, &whole);
     commands.end();
     const std::vector<std::string> messages = gpu.take_messages();
     REQUIRE(!messages.empty());
@@ -15,9 +17,11 @@ TEST_CASE("the validation layer is on, with synchronization validation") {
 }
 
 TEST_CASE("triangles, samples and invocations have their known counts") {
-    const gpum_vk_features withheld = GENERATE(0U, GPUM_VK_FEATURE_HOST_QUERY_RESET | GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS);
+    const gpum_vk_features withheld =
+        GENERATE(0U, GPUM_VK_FEATURE_HOST_QUERY_RESET | GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS);
     const bool reads_on_host = GENERATE(false, true);
-    Gpu gpu({.metrics = "gpu.duration, pipeline.*, pipeline.input_vertices, pipeline.input_primitives, pipeline.vertex_invocations, "
+    Gpu gpu({.metrics = "gpu.duration, pipeline.*, pipeline.input_vertices, pipeline.input_primitives, "
+                        "pipeline.vertex_invocations, "
                         "pipeline.clipping_invocations, pipeline.compute_invocations",
              .withheld = withheld,
              .fake = reads_on_host ? std::optional(FakeHardware{}) : std::nullopt});
@@ -30,7 +34,9 @@ TEST_CASE("triangles, samples and invocations have their known counts") {
         const Scope scope(commands, "dispatch");
         commands.dispatch(4);
     }
-    { const Scope scope(commands, "empty"); }
+    {
+        const Scope scope(commands, "empty");
+    }
     const Rows rows = gpu.run(commands);
 
     const Row one = rows.only("one");
@@ -54,8 +60,10 @@ TEST_CASE("triangles, samples and invocations have their known counts") {
 }
 
 TEST_CASE("geometry, tessellation, task and mesh stages are counted") {
-    Gpu gpu({.metrics = "pipeline.input_vertices, pipeline.samples_passed, pipeline.geometry_invocations, pipeline.geometry_primitives, "
-                        "pipeline.tessellation_patches, pipeline.tessellation_invocations, pipeline.task_invocations, pipeline.mesh_invocations"});
+    Gpu gpu({.metrics = "pipeline.input_vertices, pipeline.samples_passed, pipeline.geometry_invocations, "
+                        "pipeline.geometry_primitives, "
+                        "pipeline.tessellation_patches, pipeline.tessellation_invocations, pipeline.task_invocations, "
+                        "pipeline.mesh_invocations"});
     const bool has_stages = gpu.has(GPUM_VK_FEATURE_GEOMETRY_SHADER | GPUM_VK_FEATURE_TESSELLATION_SHADER);
     const bool has_mesh = gpu.has(GPUM_VK_FEATURE_MESH_SHADER_QUERIES);
     REQUIRE(has_stages == (driver_under_test() != "swiftshader"));
@@ -89,8 +97,9 @@ TEST_CASE("geometry, tessellation, task and mesh stages are counted") {
 }
 
 TEST_CASE("a parent is inclusive of its child, and exclusive on request") {
-    Gpu gpu({.metrics = "gpu.duration, gpu.duration@exclusive, pipeline.input_vertices, pipeline.input_vertices@exclusive, "
-                        "pipeline.samples_passed, pipeline.samples_passed@exclusive"});
+    Gpu gpu({.metrics =
+                 "gpu.duration, gpu.duration@exclusive, pipeline.input_vertices, pipeline.input_vertices@exclusive, "
+                 "pipeline.samples_passed, pipeline.samples_passed@exclusive"});
     const bool is_inside_pass = GENERATE(false, true);
     Commands commands = gpu.record();
     const auto draw = [&](uint32_t triangles) { is_inside_pass ? commands.draw(triangles) : commands.pass(triangles); };

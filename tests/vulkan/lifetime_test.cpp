@@ -64,7 +64,9 @@ TEST_CASE("5,000 scopes all arrive, or as many as the cap allows") {
 
     const std::vector<Row> draws = rows.named("draw");
     REQUIRE(draws.size() == expected);
-    CHECK(std::ranges::all_of(draws, [](const Row& row) { return row.tag == row.index && row.value(samples) == 16 && row.status(duration) == "valid"; }));
+    CHECK(std::ranges::all_of(draws, [](const Row& row) {
+        return row.tag == row.index && row.value(samples) == 16 && row.status(duration) == "valid";
+    }));
     CHECK(rows.frames.at(0).dropped_scopes == 5000 - expected);
     CHECK(gpu.session.info().dropped_scopes == 5000 - expected);
     CHECK(rows.only("frame").status(samples) == (cap != 0 ? "partial" : "valid"));
@@ -111,7 +113,10 @@ TEST_CASE("a failure at any driver call gives no wrong value, no invalid command
 
         for (const uint32_t triangles : {2, 3}) {
             std::optional<Commands> commands;
-            const auto begin = [&] { commands.emplace(gpu, buffer, gpum_vk_recorder_desc{.flags = flags}); return true; };
+            const auto begin = [&] {
+                commands.emplace(gpu, buffer, gpum_vk_recorder_desc{.flags = flags});
+                return true;
+            };
             if (result_of(begin) != GPUM_SUCCESS) {
                 CHECK_VK(vkEndCommandBuffer(buffer));
                 begin();
@@ -122,7 +127,8 @@ TEST_CASE("a failure at any driver call gives no wrong value, no invalid command
             // A failed submit leaves the recorder as it was.
             if (gpu.try_submit({&*commands}, options) != GPUM_SUCCESS) gpu.submit({&*commands}, options);
             const Row row = gpu.drain().only("work");
-            CHECK((row.bits(samples) == uint64_t{4096} * triangles || (has_failed && row.status(samples) == "dropped")));
+            CHECK(
+                (row.bits(samples) == uint64_t{4096} * triangles || (has_failed && row.status(samples) == "dropped")));
         }
         gpu.wrapper.should_fail = nullptr;
     }
@@ -134,7 +140,9 @@ TEST_CASE("slots that were taken and never written are not waited for") {
     // Its results are copied, which waits for every slot that the copy covers.
     Commands commands = gpu.record(counting | GPUM_VK_RECORDER_REUSABLE);
     Commands never_executed = gpu.record(counting | GPUM_VK_RECORDER_SECONDARY);
-    { const Scope scope(never_executed, "unwritten"); }
+    {
+        const Scope scope(never_executed, "unwritten");
+    }
     never_executed.end();
     for (int i = 0; i < 3; ++i) const Scope scope(commands, "written");
     const Rows rows = gpu.run(commands);
@@ -164,7 +172,9 @@ TEST_CASE("recorders are submitted in any order, late or never") {
     VkCommandBuffer buffer = gpu.new_command_buffer();
     for (int frame = 0; frame < 300; ++frame) {
         Commands commands(gpu, buffer, {.flags = counting});
-        { const Scope scope(commands, "other"); }
+        {
+            const Scope scope(commands, "other");
+        }
         gpu.run(commands);
     }
     gpu.submit({&late});
@@ -251,19 +261,25 @@ TEST_CASE("device loss marks everything pending, and another GPU keeps reporting
     }
 
     const TestDevice other(0);
-    gpumetrics::Session session = gpumetrics::vulkan::create_session(
-        gpu.context, {.instance = other.instance, .physical_device = other.physical_device, .device = other.device,
-                      .get_instance_proc_addr = vkGetInstanceProcAddr});
+    gpumetrics::Session session =
+        gpumetrics::vulkan::create_session(gpu.context, {.instance = other.instance,
+                                                         .physical_device = other.physical_device,
+                                                         .device = other.device,
+                                                         .get_instance_proc_addr = vkGetInstanceProcAddr});
     gpumetrics::Reader reader(session);
-    const std::unique_ptr<resources, void (*)(resources*)> owner(resources_create(other.physical_device, other.device), resources_destroy);
+    const std::unique_ptr<resources, void (*)(resources*)> owner(resources_create(other.physical_device, other.device),
+                                                                 resources_destroy);
     VkCommandBuffer buffer = make_command_buffer(owner.get(), 0, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
     const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
     CHECK_VK(vkBeginCommandBuffer(buffer, &begin));
     const std::array recorders{gpumetrics::vulkan::begin_recorder(session, buffer).release()};
-    { const Scope scope(recorders[0], "alive"); }
+    {
+        const Scope scope(recorders[0], "alive");
+    }
     gpumetrics::check(gpum_recorder_end(recorders[0]));
     CHECK_VK(vkEndCommandBuffer(buffer));
-    const VkSubmitInfo batch{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &buffer};
+    const VkSubmitInfo batch{
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &buffer};
     const gpum_vk_submit_desc desc = gpumetrics::vulkan::submit_desc(recorders);
     gpumetrics::check(gpum_vk_queue_submit(session, other.queue, 1, &batch, VK_NULL_HANDLE, &desc));
     CHECK(reader.wait(1min).status(0, 0) == GPUM_STATUS_VALID);
@@ -274,22 +290,25 @@ TEST_CASE("the application's allocation callbacks are used, and everything is fr
         std::atomic<int64_t> made;
         std::atomic<int64_t> live;
     } tally{};
-    const VkAllocationCallbacks callbacks{
-        .pUserData = &tally,
-        .pfnAllocation = [](void* user, size_t size, size_t alignment, VkSystemAllocationScope) {
-            ++static_cast<Tally*>(user)->made;
-            ++static_cast<Tally*>(user)->live;
-            alignment = std::max<size_t>(alignment, 16);
-            return std::aligned_alloc(alignment, (size + alignment) / alignment * alignment);
-        },
-        .pfnReallocation = [](void* user, void* old, size_t size, size_t, VkSystemAllocationScope) {
-            static_cast<Tally*>(user)->live += old == nullptr ? 1 : 0;
-            return std::realloc(old, size);
-        },
-        .pfnFree = [](void* user, void* memory) {
-            static_cast<Tally*>(user)->live -= memory != nullptr ? 1 : 0;
-            std::free(memory);
-        }};
+    const VkAllocationCallbacks callbacks{.pUserData = &tally,
+                                          .pfnAllocation =
+                                              [](void* user, size_t size, size_t alignment, VkSystemAllocationScope) {
+                                                  ++static_cast<Tally*>(user)->made;
+                                                  ++static_cast<Tally*>(user)->live;
+                                                  alignment = std::max<size_t>(alignment, 16);
+                                                  return std::aligned_alloc(alignment,
+                                                                            (size + alignment) / alignment * alignment);
+                                              },
+                                          .pfnReallocation =
+                                              [](void* user, void* old, size_t size, size_t, VkSystemAllocationScope) {
+                                                  static_cast<Tally*>(user)->live += old == nullptr ? 1 : 0;
+                                                  return std::realloc(old, size);
+                                              },
+                                          .pfnFree =
+                                              [](void* user, void* memory) {
+                                                  static_cast<Tally*>(user)->live -= memory != nullptr ? 1 : 0;
+                                                  std::free(memory);
+                                              }};
     {
         Gpu gpu({.allocator = &callbacks});
         Commands commands = gpu.record(counting | GPUM_VK_RECORDER_REUSABLE);

@@ -67,13 +67,18 @@ TEST_CASE("a transfer family is timed through host reset, and otherwise says tha
         uint32_t flags;
         bool is_timed;
     };
-    const Case given = GENERATE(Case{transfer_family, 0, 0, true}, Case{transfer_family, GPUM_VK_FEATURE_HOST_QUERY_RESET, 0, false},
-                                Case{transfer_family, 0, GPUM_VK_RECORDER_REUSABLE, false}, Case{untimed_family, 0, 0, false});
+    const Case given =
+        GENERATE(Case{transfer_family, 0, 0, true}, Case{transfer_family, GPUM_VK_FEATURE_HOST_QUERY_RESET, 0, false},
+                 Case{transfer_family, 0, GPUM_VK_RECORDER_REUSABLE, false}, Case{untimed_family, 0, 0, false});
     Gpu gpu({.withheld = given.withheld, .fake = FakeHardware{}});
     for (int round = 0; round < 3; ++round) {
         Commands commands = gpu.record(GPUM_VK_RECORDER_COUNT | given.flags, given.family);
-        { const Scope scope(commands, "upload"); }
-        CHECK(gpu.wrapper.with_checker([&](QueryChecker& checker) { return checker.query_commands(commands.handle); }) == (given.is_timed ? 2 : 0));
+        {
+            const Scope scope(commands, "upload");
+        }
+        CHECK(gpu.wrapper.with_checker([&](QueryChecker& checker) {
+            return checker.query_commands(commands.handle);
+        }) == (given.is_timed ? 2 : 0));
         gpu.submit({&commands.end()}, {.queue = gpu.wrapper.queue(given.family)});
         const Row row = gpu.drain().only("upload");
         CHECK(row.status(duration) == (given.is_timed ? "valid" : "unsupported"));
@@ -86,18 +91,23 @@ TEST_CASE("a submit that would be invalid is refused before anything is submitte
     Gpu gpu({.fake = FakeHardware{}});
     gpumetrics::check(gpum_vk_queue_set_name(gpu.session, gpu.wrapper.queue(compute_family), compute_family, "async"));
     Commands commands = gpu.record(GPUM_VK_RECORDER_REUSABLE);
-    { const Scope scope(commands, "scope"); }
+    {
+        const Scope scope(commands, "scope");
+    }
     CHECK_FAILS(INVALID_OPERATION, "has not ended", gpu.try_submit({&commands}));
     commands.end();
-    CHECK_FAILS(INVALID_PARAMETER, "'async' is of family 1", gpu.try_submit({&commands}, {.queue = gpu.wrapper.queue(compute_family)}));
+    CHECK_FAILS(INVALID_PARAMETER, "'async' is of family 1",
+                gpu.try_submit({&commands}, {.queue = gpu.wrapper.queue(compute_family)}));
     CHECK_FAILS(INVALID_PARAMETER, "more than once", gpu.try_submit({&commands, &commands}));
     const std::array recorders{static_cast<gpum_recorder>(commands)};
     const gpum_vk_submit_desc desc = gpumetrics::vulkan::submit_desc(recorders);
-    CHECK_FAILS(INVALID_PARAMETER, "is not in the submit", gpum_vk_queue_submit(gpu.session, gpu.wrapper.queue(), 0, nullptr, VK_NULL_HANDLE, &desc));
+    CHECK_FAILS(INVALID_PARAMETER, "is not in the submit",
+                gpum_vk_queue_submit(gpu.session, gpu.wrapper.queue(), 0, nullptr, VK_NULL_HANDLE, &desc));
     CHECK(gpu.wrapper.calls["vkQueueSubmit"] == 0);
 
     gpu.submit({&commands});
-    CHECK_FAILS(INVALID_OPERATION, "stays on its first queue", gpu.try_submit({&commands}, {.queue = gpu.wrapper.queue(graphics_family, 1)}));
+    CHECK_FAILS(INVALID_OPERATION, "stays on its first queue",
+                gpu.try_submit({&commands}, {.queue = gpu.wrapper.queue(graphics_family, 1)}));
     CHECK(gpu.drain().all.size() == 1);
 }
 
@@ -114,12 +124,15 @@ TEST_CASE("Submit, Submit2 and an engine's own submit agree, and signal the appl
     const std::array recorders{static_cast<gpum_recorder>(commands.end())};
     const gpum_vk_submit_desc desc = gpumetrics::vulkan::submit_desc(recorders, 9);
     VkFence fence = brings_fence ? make_fence(gpu.owner, 0) : VK_NULL_HANDLE;
-    const VkSubmitInfo batch{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands.handle};
+    const VkSubmitInfo batch{
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands.handle};
     const VkCommandBufferSubmitInfo buffer{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, commands.handle};
-    const VkSubmitInfo2 batch2{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2, .commandBufferInfoCount = 1, .pCommandBufferInfos = &buffer};
+    const VkSubmitInfo2 batch2{
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2, .commandBufferInfoCount = 1, .pCommandBufferInfos = &buffer};
 
     if (way == "Submit") CHECK(gpum_vk_queue_submit(gpu.session, gpu.queue, 1, &batch, fence, &desc) == GPUM_SUCCESS);
-    if (way == "Submit2") CHECK(gpum_vk_queue_submit2(gpu.session, gpu.queue, 1, &batch2, fence, &desc) == GPUM_SUCCESS);
+    if (way == "Submit2")
+        CHECK(gpum_vk_queue_submit2(gpu.session, gpu.queue, 1, &batch2, fence, &desc) == GPUM_SUCCESS);
     if (way == "own") {
         gpum_vk_submit submit{};
         // The engine's first try fails, which uses nothing up.
@@ -151,8 +164,11 @@ TEST_CASE("16 threads record interleaved scopes, and the tree is exact") {
         for (uint64_t thread = 0; thread < threads; ++thread) {
             workers.emplace_back([&, first = 2 * ((thread + half) % threads)] {
                 for (uint64_t i = 0; i < pairs_per_buffer / 2; ++i) {
-                    const Scope a(buffers[first], {.name = ("buffer " + std::to_string(first)).c_str(), .parent = root, .tag = first});
-                    const Scope b(buffers[first + 1], {.name = ("buffer " + std::to_string(first + 1)).c_str(), .parent = root, .tag = first + 1});
+                    const Scope a(buffers[first],
+                                  {.name = ("buffer " + std::to_string(first)).c_str(), .parent = root, .tag = first});
+                    const Scope b(
+                        buffers[first + 1],
+                        {.name = ("buffer " + std::to_string(first + 1)).c_str(), .parent = root, .tag = first + 1});
                     for (const uint64_t buffer : {first, first + 1}) {
                         const Scope child(buffers[buffer], {.name = "child", .tag = buffer});
                         buffers[buffer].draw(static_cast<uint32_t>(1 + (buffer % 3)));
@@ -176,7 +192,8 @@ TEST_CASE("16 threads record interleaved scopes, and the tree is exact") {
         const Row& parent = rows.all[i];
         const Row& child = rows.all[i + 1];
         const uint64_t buffer = i / (2 * pairs_per_buffer);
-        const bool is_right = parent.parent == root_id && parent.tag == buffer && child.parent == parent.id && child.tag == buffer &&
+        const bool is_right = parent.parent == root_id && parent.tag == buffer && child.parent == parent.id &&
+                              child.tag == buffer &&
                               child.path == "frame/root/buffer " + std::to_string(buffer) + "/child" &&
                               parent.value(samples) == 16 * (1 + (buffer % 3)) && child.status(duration) == "valid";
         if (!is_right) FAIL("Row " << i << " is wrong: " << child.path);

@@ -72,8 +72,8 @@ private:
         primary.begin_rendering({.view_mask = view_mask, .flags = VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT});
         std::vector<Commands*> batch;
         for (uint32_t count = 1 + pick(3); count > 0; --count) {
-            const uint32_t flags = GPUM_VK_RECORDER_COUNT | GPUM_VK_RECORDER_SECONDARY | GPUM_VK_RECORDER_CONTINUES_PASS |
-                                   (pick(4) == 0 ? GPUM_VK_RECORDER_REUSABLE : 0);
+            const uint32_t flags = GPUM_VK_RECORDER_COUNT | GPUM_VK_RECORDER_SECONDARY |
+                                   GPUM_VK_RECORDER_CONTINUES_PASS | (pick(4) == 0 ? GPUM_VK_RECORDER_REUSABLE : 0);
             batch.push_back(&secondaries_.emplace_back(gpu_.record(flags, graphics_family, view_mask)));
             record(*batch.back(), true, view_mask, 1);
         }
@@ -91,7 +91,8 @@ private:
 
 TEST_CASE("any legal structure gives exact inclusive and exclusive counts") {
     const bool reads_on_host = GENERATE(false, true);
-    Gpu gpu({.metrics = "gpu.duration, pipeline.samples_passed, pipeline.samples_passed@exclusive", .size = 4,
+    Gpu gpu({.metrics = "gpu.duration, pipeline.samples_passed, pipeline.samples_passed@exclusive",
+             .size = 4,
              .fake = reads_on_host ? std::optional(FakeHardware{}) : std::nullopt});
     for (uint32_t seed = 1; seed <= 60; ++seed) {
         CAPTURE(seed, reads_on_host);

@@ -3,8 +3,11 @@
 namespace {
 
 gpum_vk_requirements requirements(const Gpu& gpu, const char* metrics, uint32_t api_version = VK_API_VERSION_1_3) {
-    return gpumetrics::vulkan::requirements(gpu.context, {.api_version = api_version, .instance = gpu.instance, .physical_device = gpu.physical_device,
-                                                          .get_instance_proc_addr = vkGetInstanceProcAddr, .metrics = metrics});
+    return gpumetrics::vulkan::requirements(gpu.context, {.api_version = api_version,
+                                                          .instance = gpu.instance,
+                                                          .physical_device = gpu.physical_device,
+                                                          .get_instance_proc_addr = vkGetInstanceProcAddr,
+                                                          .metrics = metrics});
 }
 
 } // namespace
@@ -48,7 +51,8 @@ TEST_CASE("a feature that is not enabled is never used, and its metrics say why"
 TEST_CASE("a device group is refused") {
     const Gpu gpu;
     const std::array members{gpu.physical_device, gpu.physical_device};
-    const VkDeviceGroupDeviceCreateInfo group{VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO, nullptr, 2, members.data()};
+    const VkDeviceGroupDeviceCreateInfo group{VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO, nullptr, 2,
+                                              members.data()};
     const VkDeviceCreateInfo info{VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &group};
     gpum_vk_session_desc desc = gpu.session_desc;
     gpumetrics::check(gpum_vk_get_enabled_features(&info, &desc.enabled_features));
@@ -65,7 +69,8 @@ TEST_CASE("the catalogue finds the driver's GPU by its UUID") {
     CHECK(std::string(devices[0].name) == properties.properties.deviceName);
     CHECK(devices[0].type == GPUM_DEVICE_SOFTWARE);
 
-    gpum_source_desc desc{.type = GPUM_SOURCE_API_QUERY, .graphics_api = GPUM_GRAPHICS_VULKAN, .categories = GPUM_CATEGORY_COMPUTE};
+    gpum_source_desc desc{
+        .type = GPUM_SOURCE_API_QUERY, .graphics_api = GPUM_GRAPHICS_VULKAN, .categories = GPUM_CATEGORY_COMPUTE};
     std::ranges::copy(ids.deviceUUID, desc.device.uuid);
     const gpumetrics::Source source(gpu.context, desc);
     REQUIRE(source.info().metric_count == 1);

@@ -59,33 +59,52 @@ TEST_CASE("multiview counts add up however the driver spreads them, and times us
 
 TEST_CASE("scopes span the subpasses of a render pass object") {
     Gpu gpu;
-    const square_image image = make_image(gpu.owner, VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, 64, 2);
+    const square_image image =
+        make_image(gpu.owner, VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, 64, 2);
     const uint32_t view_mask = GENERATE(0, 0b11);
     const uint64_t views = view_mask != 0 ? 2 : 1;
     const render_target target = make_target(gpu.owner, &image, nullptr, 2, view_mask);
     Commands commands = gpu.record();
     record_first_use(commands.handle, &image);
     const auto change_pass = [&](bool is_inside) {
-        gpu.wrapper.with_checker([&](QueryChecker& checker) { checker.change_pass(commands.handle, is_inside, is_inside ? view_mask : 0, false); });
+        gpu.wrapper.with_checker([&](QueryChecker& checker) {
+            checker.change_pass(commands.handle, is_inside, is_inside ? view_mask : 0, false);
+        });
     };
     const auto draw = [&](uint32_t subpass, uint32_t triangles) {
         constexpr uint32_t load = 0;
-        vkCmdBindPipeline(commands.handle, VK_PIPELINE_BIND_POINT_GRAPHICS, gpu.pipeline(Shaders::plain, view_mask, &target, subpass));
+        vkCmdBindPipeline(commands.handle, VK_PIPELINE_BIND_POINT_GRAPHICS,
+                          gpu.pipeline(Shaders::plain, view_mask, &target, subpass));
         vkCmdPushConstants(commands.handle, gpu.layout.layout, VK_SHADER_STAGE_ALL, 0, sizeof load, &load);
         vkCmdDraw(commands.handle, 3 * triangles, 1, 0, 0);
     };
     {
         const Scope whole(commands, "whole");
-        gpumetrics::vulkan::enter_pass(commands, [&] { record_begin_pass(commands.handle, &target, VK_SUBPASS_CONTENTS_INLINE); change_pass(true); }, view_mask);
+        gpumetrics::vulkan::enter_pass(
+            commands,
+            [&] {
+                record_begin_pass(commands.handle, &target, VK_SUBPASS_CONTENTS_INLINE);
+                change_pass(true);
+            },
+            view_mask);
         draw(0, 1);
         {
             const Scope across(commands, "across");
             draw(0, 2);
-            gpumetrics::vulkan::enter_pass(commands, [&] { vkCmdNextSubpass(commands.handle, VK_SUBPASS_CONTENTS_INLINE); change_pass(true); }, view_mask);
+            gpumetrics::vulkan::enter_pass(
+                commands,
+                [&] {
+                    vkCmdNextSubpass(commands.handle, VK_SUBPASS_CONTENTS_INLINE);
+                    change_pass(true);
+                },
+                view_mask);
             draw(1, 4);
         }
         draw(1, 8);
-        gpumetrics::vulkan::leave_pass(commands, [&] { vkCmdEndRenderPass(commands.handle); change_pass(false); });
+        gpumetrics::vulkan::leave_pass(commands, [&] {
+            vkCmdEndRenderPass(commands.handle);
+            change_pass(false);
+        });
     }
     const Rows rows = gpu.run(commands);
     CHECK(rows.only("across").value(samples) == views * 6 * 4096);
@@ -221,7 +240,8 @@ TEST_CASE("no query is recorded while a pass is suspended") {
 
 TEST_CASE("the application's own queries are left alone") {
     Gpu gpu;
-    const VkQueryPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_OCCLUSION, .queryCount = 1};
+    const VkQueryPoolCreateInfo info{
+        .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_OCCLUSION, .queryCount = 1};
     VkQueryPool pool = VK_NULL_HANDLE;
     CHECK_VK(vkCreateQueryPool(gpu.device, &info, nullptr, &pool));
     const bool pauses = GENERATE(false, true);
@@ -244,13 +264,15 @@ TEST_CASE("the application's own queries are left alone") {
     if (!pauses) gpu.check_statistic(row, vertices, 21);
 
     uint64_t own = 0;
-    CHECK_VK(vkGetQueryPoolResults(gpu.device, pool, 0, 1, sizeof own, &own, sizeof own, VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
+    CHECK_VK(vkGetQueryPoolResults(gpu.device, pool, 0, 1, sizeof own, &own, sizeof own,
+                                   VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
     CHECK(own == 2 * 4096);
     vkDestroyQueryPool(gpu.device, pool, nullptr);
 }
 
 TEST_CASE("a reserved scope gathers its parts and children from several recorders") {
-    Gpu gpu({.metrics = "gpu.duration, pipeline.input_vertices, pipeline.samples_passed, pipeline.samples_passed@exclusive"});
+    Gpu gpu({.metrics =
+                 "gpu.duration, pipeline.input_vertices, pipeline.samples_passed, pipeline.samples_passed@exclusive"});
     const gpum_scope scene = gpu.session.reserve("scene");
     const gpum_scope opaque = gpu.session.reserve("opaque", scene);
     CHECK(gpu.session.reserve("opaque", scene).id == opaque.id);
@@ -303,7 +325,8 @@ TEST_CASE("protected work and a source that is switched off record nothing, and 
         const Scope scope(commands, "hidden");
         commands.pass(1);
     }
-    CHECK(gpu.wrapper.with_checker([&](QueryChecker& checker) { return checker.query_commands(commands.handle); }) == 0);
+    CHECK(gpu.wrapper.with_checker([&](QueryChecker& checker) { return checker.query_commands(commands.handle); }) ==
+          0);
     for (const Row& row : gpu.run(commands).all) {
         CHECK(row.status(duration) == "unsupported");
         CHECK(row.status(samples) == "unsupported");

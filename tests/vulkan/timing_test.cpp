@@ -26,12 +26,14 @@ Timed run_timed(Gpu& gpu, const std::function<void(Commands&)>& record, uint32_t
 
 // A driver that misses the work misses it every time, and a busy machine only adds wall time, so the best of a few
 // runs tells them apart. The first run compiles the shaders.
-bool any_run(Gpu& gpu, uint32_t flags, const std::function<void(Commands&)>& record, const std::function<bool(const Timed&)>& is_right) {
+bool any_run(Gpu& gpu, uint32_t flags, const std::function<void(Commands&)>& record,
+             const std::function<bool(const Timed&)>& is_right) {
     run_timed(gpu, record, flags);
     for (int attempt = 0; attempt < 8; ++attempt) {
         const Timed timed = run_timed(gpu, record, flags);
         for (const Row& row : timed.rows.all) {
-            UNSCOPED_INFO(row.name << ": " << timed.share_of_wall(row.name.c_str()) << " of " << timed.finished_ns - timed.submitted_ns << " ns");
+            UNSCOPED_INFO(row.name << ": " << timed.share_of_wall(row.name.c_str()) << " of "
+                                   << timed.finished_ns - timed.submitted_ns << " ns");
             CHECK(row.start_ns >= timed.submitted_ns);
             CHECK(timed.share_of_wall(row.name.c_str()) <= 1);
         }
@@ -69,20 +71,24 @@ TEST_CASE("neighbouring scopes each get their own work's time") {
     const bool are_draws = GENERATE(true, false);
     CAPTURE(flags, are_draws);
     const auto record = [&](Commands& commands) {
-        const auto work = [&](uint32_t load) { are_draws ? commands.draw(1, load) : commands.dispatch(size / 8, load); };
+        const auto work = [&](uint32_t load) {
+            are_draws ? commands.draw(1, load) : commands.dispatch(size / 8, load);
+        };
         if (are_draws) commands.begin_rendering();
         for (const uint32_t quarters : {1, 3}) {
             const Scope scope(commands, quarters == 1 ? "light" : "heavy");
             work(quarters * heavy / 4);
         }
-        { const Scope scope(commands, "empty"); }
+        {
+            const Scope scope(commands, "empty");
+        }
         // No scope may be charged for this.
         work(heavy);
         if (are_draws) commands.end_rendering();
     };
     CHECK(any_run(gpu, flags, record, [](const Timed& timed) {
-        return timed.share_of_wall("light") == Approx(0.125).margin(0.05) && timed.share_of_wall("heavy") == Approx(0.375).margin(0.07) &&
-               timed.share_of_wall("empty") < 0.02;
+        return timed.share_of_wall("light") == Approx(0.125).margin(0.05) &&
+               timed.share_of_wall("heavy") == Approx(0.375).margin(0.07) && timed.share_of_wall("empty") < 0.02;
     }));
 }
 

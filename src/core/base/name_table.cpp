@@ -6,13 +6,31 @@ namespace gpum {
 
 NameTable::NameTable() { index_.store(&indices_.emplace_back(1024), std::memory_order_release); }
 
-const Name& NameTable::insert(std::string_view bytes) {
+const Name& NameTable::look_up(std::string_view bytes, Guesses& guess) {
+    const Name* const second = guess[1].load(std::memory_order_acquire);
+    if (second != nullptr && second->is(bytes.data(), bytes.size())) return *second;
     if (bytes.size() > max_length) {
         fail(GPUM_ERROR_INVALID_PARAMETER, "The name ", quoted(bytes), " is longer than ", max_length, " bytes.");
     }
-    const Name::Key key = key_of(bytes);
+    const size_t hash = std::hash<std::string_view>()(bytes);
+    const Name* name = find(bytes, hash);
+    if (name == nullptr) name = &insert(bytes, hash);
+    guess[1].store(guess[0].load(std::memory_order_acquire), std::memory_order_release);
+    guess[0].store(name, std::memory_order_release);
+    return *name;
+}
+
+const Name* NameTable::find(std::string_view bytes, size_t hash) const {
+    const Index& index = *index_.load(std::memory_order_acquire);
+    for (size_t i = hash;; ++i) {
+        const Name* name = index.buckets[i & index.mask].load(std::memory_order_acquire);
+        if (name == nullptr || (name->hash == hash && name->bytes == bytes)) return name;
+    }
+}
+
+const Name& NameTable::insert(std::string_view bytes, size_t hash) {
     const std::scoped_lock lock(mutex_);
-    if (const Name* raced = find(bytes, key)) return *raced;
+    if (const Name* raced = find(bytes, hash)) return *raced;
     if (names_.size() == max_names || total_bytes_ + bytes.size() > max_total_bytes) {
         fail(GPUM_ERROR_OUT_OF_MEMORY, "The context has no room for the name ", quoted(bytes), ": it holds at most ",
              max_names, " names and ", max_total_bytes, " bytes. Put numbers that keep changing in the tag.");
@@ -21,14 +39,20 @@ const Name& NameTable::insert(std::string_view bytes) {
     if (names_.size() == indices_.back().by_number.size()) {
         Index& larger = indices_.emplace_back(2 * indices_.back().buckets.size());
         for (const Name& name : names_) {
-            larger.by_number[id_index(name.id)] = &name;
+            larger.by_number[name.number] = &name;
             add_to(larger, name);
         }
         index_.store(&larger, std::memory_order_release);
     }
-    names_.push_back({key, first_id_ + names_.size(), std::string(bytes), to_valid_utf8(bytes)});
+    names_.push_back({static_cast<uint32_t>(names_.size()),
+                      static_cast<uint32_t>(bytes.size()),
+                      {},
+                      hash,
+                      std::string(bytes),
+                      to_valid_utf8(bytes)});
+    bytes.copy(names_.back().head.data(), names_.back().head.size());
     total_bytes_ += bytes.size();
-    // Counted before it can be found, so that whoever finds it gets an id that by_id accepts.
+    // Counted before it can be found, so that whoever finds it gets an id that number_of accepts.
     indices_.back().by_number[names_.size() - 1] = &names_.back();
     count_.store(static_cast<uint32_t>(names_.size()), std::memory_order_release);
     add_to(indices_.back(), names_.back());
@@ -36,7 +60,7 @@ const Name& NameTable::insert(std::string_view bytes) {
 }
 
 void NameTable::add_to(Index& index, const Name& name) {
-    size_t i = hash_of(name.bytes, name.key);
+    size_t i = name.hash;
     while (index.buckets[i & index.mask].load(std::memory_order_relaxed) != nullptr) ++i;
     index.buckets[i & index.mask].store(&name, std::memory_order_release);
 }

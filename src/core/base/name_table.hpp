@@ -2,6 +2,8 @@
 
 #include "core/base/ids.hpp"
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstring>
 #include <deque>
@@ -11,22 +13,35 @@
 
 namespace gpum {
 
-struct Name {
-    // The first and last eight bytes. With the length, they are the whole of a name of up to 16 bytes.
-    struct Key {
-        uint64_t head = 0;
-        uint64_t tail = 0;
-        size_t length = 0;
-        bool operator==(const Key&) const = default;
-    };
+struct alignas(64) Name {
+    // Whether it is the `size` bytes at `other`. Most names take a few loads from one cache line, and no loop.
+    [[nodiscard]] bool is(const char* other, size_t size) const {
+        const auto differs = [&]<class Word>(Word word, size_t offset) {
+            Word ours = word;
+            std::memcpy(&word, other + offset, sizeof word);
+            std::memcpy(&ours, head.data() + offset, sizeof ours);
+            return word ^ ours;
+        };
+        if (size != length) return false;
+        if (size >= 8 && size <= head.size()) {
+            const size_t last = size - 8;
+            constexpr uint64_t word = 0;
+            return (differs(word, 0) | differs(word, std::min<size_t>(8, last)) |
+                    differs(word, std::min<size_t>(16, last)) | differs(word, last)) == 0;
+        }
+        if (size >= 4 && size < 8) return (differs(uint32_t{}, 0) | differs(uint32_t{}, size - 4)) == 0;
+        return std::memcmp(bytes.data(), other, size) == 0;
+    }
 
-    Key key;
-    uint64_t id = 0;
+    uint32_t number = 0;
+    uint32_t length = 0;
+    std::array<char, 32> head{}; // The start of `bytes`.
+    size_t hash = 0;
     std::string bytes; // As given.
     std::string text;  // Valid UTF-8.
 };
 
-// Interned names, which never move. Looking up a known name takes no lock and writes nothing.
+// Interned names, which never move. Looking up a known name takes no lock.
 class NameTable {
 public:
     static constexpr size_t max_length = 4096;
@@ -35,18 +50,29 @@ public:
 
     NameTable();
 
+    // Most names come from the same address every time, so the address picks a guess and one comparison confirms it.
     const Name& intern(const char* text) {
-        const std::string_view bytes(text, strnlen(text, max_length + 1));
-        const Name* name = find(bytes, key_of(bytes));
-        return name != nullptr ? *name : insert(bytes);
+        Guesses& guess = guesses_[(reinterpret_cast<uintptr_t>(text) * 0x9E3779B97F4A7C15U) >> (64 - guess_bits)];
+        const Name* name = guess[0].load(std::memory_order_acquire);
+        const size_t size = std::strlen(text);
+        return name != nullptr && name->is(text, size) ? *name : look_up({text, size}, guess);
     }
 
-    [[nodiscard]] const Name& by_id(uint64_t id) const {
+    [[nodiscard]] uint64_t id_of(const Name& name) const { return first_id_ + name.number; }
+
+    // Fails unless the id comes from id_of.
+    [[nodiscard]] uint32_t number_of(uint64_t id) const {
         if (!id_in_range(id, first_id_, count_.load(std::memory_order_acquire))) refuse_id();
-        return *index_.load(std::memory_order_acquire)->by_number[id_index(id)];
+        return id_index(id);
     }
+
+    const Name& operator[](uint32_t number) const { return *index_.load(std::memory_order_acquire)->by_number[number]; }
 
 private:
+    static constexpr uint32_t guess_bits = 13;
+    // Two, so that two names whose addresses collide do not keep replacing each other, which other cores would feel.
+    using Guesses = std::array<std::atomic<const Name*>, 2>;
+
     // Replaced when half full. Old ones are kept, because a lookup may still be inside one.
     struct Index {
         explicit Index(size_t size) : buckets(size), by_number(size / 2), mask(size - 1) {}
@@ -55,47 +81,16 @@ private:
         size_t mask;
     };
 
-    template <class Word> static uint64_t load(const char* bytes) {
-        Word word = 0;
-        std::memcpy(&word, bytes, sizeof word);
-        return word;
-    }
-
-    static Name::Key key_of(std::string_view bytes) {
-        const char* first = bytes.data();
-        const size_t size = bytes.size();
-        if (size >= 8) return {load<uint64_t>(first), load<uint64_t>(first + size - 8), size};
-        if (size >= 4) return {load<uint32_t>(first), load<uint32_t>(first + size - 4), size};
-        if (size >= 2) return {load<uint16_t>(first), load<uint16_t>(first + size - 2), size};
-        return {load<uint8_t>(first), 0, size};
-    }
-
-    static uint64_t mix(uint64_t hash, uint64_t word) {
-        hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
-        return hash ^ hash >> 32U;
-    }
-
-    static size_t hash_of(std::string_view bytes, const Name::Key& key) {
-        uint64_t hash = mix(key.length, key.head);
-        for (size_t i = 8; i + 8 < bytes.size(); i += 8) hash = mix(hash, load<uint64_t>(bytes.data() + i));
-        return mix(mix(hash, key.tail), 0);
-    }
-
-    [[nodiscard]] const Name* find(std::string_view bytes, const Name::Key& key) const {
-        const Index& index = *index_.load(std::memory_order_acquire);
-        for (size_t i = hash_of(bytes, key);; ++i) {
-            const Name* name = index.buckets[i & index.mask].load(std::memory_order_acquire);
-            if (name == nullptr || (name->key == key && (key.length <= 16 || name->bytes == bytes))) return name;
-        }
-    }
-
-    const Name& insert(std::string_view bytes);
+    const Name& look_up(std::string_view bytes, Guesses& guess);
+    [[nodiscard]] const Name* find(std::string_view bytes, size_t hash) const;
+    const Name& insert(std::string_view bytes, size_t hash);
     static void add_to(Index& index, const Name& name);
     [[noreturn]] static void refuse_id();
 
     const uint64_t first_id_ = make_id(IdType::name, next_stamp(), 0);
     std::atomic<const Index*> index_{nullptr};
     std::atomic<uint32_t> count_{0};
+    alignas(64) std::array<Guesses, size_t{1} << guess_bits> guesses_{};
 
     std::mutex mutex_;
     std::deque<Index> indices_;

@@ -14,7 +14,7 @@ template <class T, size_t UsualSize> struct ScratchVector {
     alignas(T)
         std::array<std::byte, UsualSize * sizeof(T)> storage; // NOLINT(bugprone-sizeof-expression): T may be a pointer
     std::pmr::monotonic_buffer_resource memory{storage.data(), storage.size(), std::pmr::new_delete_resource()};
-    std::pmr::vector<T> items{&memory};
+    std::pmr::vector<T> items = std::pmr::vector<T>(&memory);
 };
 
 } // namespace gpum

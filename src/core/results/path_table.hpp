@@ -18,15 +18,21 @@ public:
         uint32_t count = 0;
     };
 
+    struct Step {
+        uint32_t parent = UINT32_MAX;
+        uint32_t path = 0;
+        const char* name = "";
+    };
+
     explicit PathTable(std::shared_ptr<NameTable> names);
 
-    uint32_t child(uint32_t parent, const Name& name) {
-        const uint64_t key = key_of(parent, name);
-        const Bucket& bucket = buckets_[position_of(key)];
-        return bucket.key == key ? bucket.path : add(parent, name);
+    // A name mostly has the parent that it had last time. Guessing so lets a child's lookup start before its parent's
+    // has finished.
+    const Step& child(uint32_t parent, uint32_t name) {
+        const Step* const latest = latest_.data() + std::min(name, unknown_name_);
+        return latest->parent == parent ? *latest : look_up(parent, name);
     }
 
-    [[nodiscard]] const char* name(uint32_t path) const { return names_[path]; }
     [[nodiscard]] View view() const { return {names_.data(), parents_.data(), static_cast<uint32_t>(names_.size())}; }
 
 private:
@@ -35,20 +41,13 @@ private:
         uint32_t path = 0;
     };
 
-    static uint64_t key_of(uint32_t parent, const Name& name) {
-        return (uint64_t{parent} + 1) << 32U | id_index(name.id);
-    }
-
-    // The bucket that holds `key`, or the empty one where it belongs.
-    [[nodiscard]] size_t position_of(uint64_t key) const {
-        size_t i = (key * 0x9E3779B97F4A7C15U) >> shift_;
-        while (buckets_[i].key != key && buckets_[i].key != 0) i = (i + 1) & (buckets_.size() - 1);
-        return i;
-    }
-
-    uint32_t add(uint32_t parent, const Name& name);
+    const Step& look_up(uint32_t parent, uint32_t name);
+    Bucket& bucket_for(uint64_t key);
+    uint32_t add(uint64_t key, uint32_t parent, const char* name);
     uint32_t append(uint32_t parent, const char* name);
 
+    std::vector<Step> latest_{1};           // By name.
+    uint32_t unknown_name_ = 0;             // The last of those, which matches no parent.
     std::shared_ptr<NameTable> name_table_; // Owns the strings.
     uint32_t shift_ = 64 - 10;
     std::vector<Bucket> buckets_;

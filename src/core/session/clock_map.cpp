@@ -21,18 +21,19 @@ double to_double(int64_t value) { return static_cast<double>(value); }
 
 int64_t ClockMap::max_ticks(HostWindow window) const {
     const double longest_ns = (to_double(window.finished_ns - window.submitted_ns) * (1 + max_rate_error)) + slack_ns;
-    return std::llround(std::min(longest_ns / period_ns_, 0x1p60));
+    // Three days, in ticks and in nanoseconds, keep every sum and difference exact in a double.
+    return std::llround(std::min(std::min(longest_ns, 0x1p48) / period_ns_, 0x1p48));
 }
 
 // The host's clock tells how often the counter wrapped, which the counter alone cannot after an idle gap.
 double ClockMap::unwrap(uint64_t from, uint64_t to, double expected_ns) const {
     const int64_t expected_ticks = std::llround(expected_ns / period_ns_);
-    return to_double(expected_ticks) + to_double(ticks_between(from + static_cast<uint64_t>(expected_ticks), to));
+    return to_double(expected_ticks) + to_double(counter_.between(from + static_cast<uint64_t>(expected_ticks), to));
 }
 
 // In a window longer than a wrap, the earliest time that fits is the likeliest: the reader was probably late.
 double ClockMap::expected_ns(HostWindow window, int64_t since_ns) const {
-    const double wrap_ns = std::ldexp(period_ns_, static_cast<int>(64 - unused_bits_));
+    const double wrap_ns = std::ldexp(period_ns_, static_cast<int>(64 - counter_.unused_bits));
     const double length_ns = std::min(to_double(window.finished_ns - window.submitted_ns), 0.75 * wrap_ns);
     return to_double(window.submitted_ns - since_ns) + (length_ns / 2);
 }

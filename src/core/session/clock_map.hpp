@@ -35,17 +35,23 @@ struct Placement {
     bool is_estimated = true;
 };
 
+// Arithmetic on a counter that wraps.
+struct TickCounter {
+    uint32_t unused_bits = 0;
+
+    // The shortest way round: negative if `to` comes first.
+    [[nodiscard]] int64_t between(uint64_t from, uint64_t to) const {
+        return static_cast<int64_t>((to - from) << unused_bits) >> unused_bits;
+    }
+};
+
 // Maps a GPU's tick counter, which wraps and drifts, to the host's clock.
 class ClockMap {
 public:
-    explicit ClockMap(ClockSpec spec) : period_ns_(spec.period_ns), unused_bits_(64 - spec.valid_bits) {}
+    explicit ClockMap(ClockSpec spec) : period_ns_(spec.period_ns), counter_{64 - spec.valid_bits} {}
 
     [[nodiscard]] double period_ns() const { return period_ns_; }
-
-    // The shortest way round the counter: negative if `to` comes first.
-    [[nodiscard]] int64_t ticks_between(uint64_t from, uint64_t to) const {
-        return static_cast<int64_t>((to - from) << unused_bits_) >> unused_bits_;
-    }
+    [[nodiscard]] TickCounter counter() const { return counter_; }
 
     // No two true timestamps of that submit lie further apart.
     [[nodiscard]] int64_t max_ticks(HostWindow window) const;
@@ -80,7 +86,7 @@ private:
     [[nodiscard]] std::optional<int64_t> calibrated_host_ns(uint64_t ticks, double span_ns, HostWindow window) const;
 
     double period_ns_;
-    uint32_t unused_bits_;
+    TickCounter counter_;
 
     std::optional<int64_t> refreshed_ns_;
     std::optional<Calibration> calibration_;

@@ -11,7 +11,7 @@ Collector::Collector(Backend& backend, std::shared_ptr<NameTable> names)
       row_writer_(*paths_, registry_, clock_) {}
 
 uint32_t Collector::reserve_scope(uint32_t parent, const Name& name) {
-    const uint64_t key = uint64_t{parent} << 32U | id_index(name.id);
+    const uint64_t key = uint64_t{parent} << 32U | name.number;
     if (const auto known = reserved_by_parent_and_name_.find(key); known != reserved_by_parent_and_name_.end()) {
         return known->second;
     }
@@ -23,7 +23,8 @@ uint32_t Collector::reserve_scope(uint32_t parent, const Name& name) {
     if (number > max_reserved_scopes) {
         fail(GPUM_ERROR_OUT_OF_MEMORY, "A session holds at most ", max_reserved_scopes, " reserved scopes.");
     }
-    registry_.reserved.push_back({name.text.c_str(), paths_->child(above.path, name), parent, above.depth + 1});
+    registry_.reserved.push_back(
+        {name.text.c_str(), paths_->child(above.path, name.number).path, parent, above.depth + 1});
     reserved_by_parent_and_name_.emplace(key, number);
     return number;
 }

@@ -3,6 +3,8 @@
 
 #include "core/base/error.hpp"
 
+#include <numeric>
+
 namespace gpum {
 namespace {
 
@@ -13,11 +15,11 @@ constexpr uint32_t muted_index = max_id_index;
          "The recorder was cut. Declare the command that followed (enter_pass, leave_pass or executed) first.");
 }
 
-std::string describe(const ScopeRecord& record) {
-    return record.name != nullptr ? quoted(record.name->text) : "a reserved scope";
-}
-
 } // namespace
+
+std::string Recorder::describe(const ScopeRecord& record) const {
+    return (record.flags & ScopeRecord::part) == 0 ? quoted(names_[record.name].text) : "a reserved scope";
+}
 
 uint32_t RecorderSupplies::reserved_number(uint64_t id) const {
     if (!id_in_range(id, first_reserved_id, reserved_count.load(std::memory_order_acquire))) {
@@ -33,7 +35,7 @@ void Recorder::start(const QueryPlan& query_plan, const RecorderTraits& declared
     timestamps.start(query_plan.timestamps);
     traits = declared;
     plan = &query_plan;
-    scope_count = dropped_scopes = skipped_scopes = optional_slots = muted_depth_ = 0;
+    scope_count = dropped_scopes = skipped_scopes = optional_slots = part_count_ = muted_depth_ = 0;
     rows_per_boundary = {};
     is_ended = is_unreadable = is_pinned_ = pass_suspends_ = false;
     pinned_queue = GPUM_NO_INDEX;
@@ -51,8 +53,7 @@ void Recorder::start(const QueryPlan& query_plan, const RecorderTraits& declared
 }
 
 void Recorder::release_storage() {
-    supplies_.scope_blocks.release_chain(first_block);
-    first_block = last_block_ = nullptr;
+    scope_blocks.return_all(supplies_.scope_blocks);
     next_record_ = block_end_ = nullptr;
     timestamps.release();
     for (SlotLane& lane : counters) lane.release();
@@ -71,15 +72,14 @@ uint32_t Recorder::parent_from(uint64_t id) const {
                                        "A parent in another recorder must come from gpum_scope_reserve.");
 }
 
-Recorder::Begun Recorder::begin_scope(const gpum_scope_desc& desc) {
-    const gpum_boundary boundary = desc.boundary != 0 ? desc.boundary : gpum_boundary{GPUM_BOUNDARY_REGION};
-    if (boundary != GPUM_BOUNDARY_REGION && boundary != GPUM_BOUNDARY_DRAW && boundary != GPUM_BOUNDARY_CALL) {
+Recorder::Begun Recorder::begin_linked_scope(const gpum_scope_desc& desc, gpum_boundary boundary,
+                                             bool is_known_boundary) {
+    if (!is_known_boundary)
         fail(GPUM_ERROR_INVALID_PARAMETER, "`boundary` must be region, draw or call, not ", boundary, ".");
-    }
     if (int{desc.name != nullptr} + int{desc.interned_name.id != 0} + int{desc.reserved_scope.id != 0} != 1) {
         fail(GPUM_ERROR_INVALID_PARAMETER, "Set exactly one of `name`, `interned_name` and `reserved_scope`.");
     }
-    if (restrictions_ != 0) return begin_restricted();
+    if ((restrictions_ & ~elaborate) != 0) return begin_restricted();
 
     if (desc.reserved_scope.id != 0) {
         if (desc.parent.id != 0 || boundary != GPUM_BOUNDARY_REGION) {
@@ -87,20 +87,34 @@ Recorder::Begun Recorder::begin_scope(const gpum_scope_desc& desc) {
                  "A reserved scope is a region, and has the `parent` it was reserved with.");
         }
         const uint32_t whole = ScopeRecord::reserved_parent + supplies_.reserved_number(desc.reserved_scope.id);
-        return open_scope(nullptr, desc.tag, boundary, whole, ScopeRecord::part | ScopeRecord::adopted);
+        const Begun begun = open_scope({0, desc.tag, whole, boundary, ScopeRecord::part | ScopeRecord::adopted});
+        if (!begun.was_dropped) ++part_count_;
+        return begun;
     }
     // The child of a scope that was not recorded has no place in the tree.
     if (desc.parent.id == first_scope_id_ + muted_index) return {abandon_scope(), true};
-    const Name& name =
-        desc.name != nullptr ? supplies_.names.intern(desc.name) : supplies_.names.by_id(desc.interned_name.id);
-    const uint32_t parent = desc.parent.id != 0 ? parent_from(desc.parent.id) : innermost_->index;
-    return open_scope(&name, desc.tag, boundary, parent, parent != innermost_->index ? ScopeRecord::adopted : 0);
+    const uint32_t parent = parent_from(desc.parent.id);
+    return open_scope({name_of(desc), desc.tag, parent, boundary,
+                       parent != innermost_->index ? uint8_t{ScopeRecord::adopted} : uint8_t{0}});
+}
+
+Recorder::Begun Recorder::open_scope_with_care(uint32_t name, uint64_t tag, uint32_t parent, gpum_boundary boundary,
+                                               uint8_t flags) {
+    if ((restrictions_ & ~elaborate) != 0) return begin_restricted();
+    if (innermost_ == &open_.back()) fail(GPUM_ERROR_INVALID_OPERATION, "Scopes nest at most ", max_depth, " deep.");
+    if (next_record_ == block_end_ && !make_room()) return {abandon_scope(), true};
+    return {push_scope<false>({name, tag, parent, boundary, flags}), false};
+}
+
+void Recorder::end_scope_with_care(uint64_t id) {
+    if (((restrictions_ & ~elaborate) == 0 && id == innermost_->id) || may_end(id)) close_scope<false>();
 }
 
 // Only a timestamp's first slot is needed. Drivers disagree on whether the rest are written, and the validation layer
 // takes a copy of them for a wait that never ends.
-void Recorder::skip_extra_views(SlotBlock& block) const {
-    for (uint32_t slot = block.used - timestamp_width_ + 1; slot < block.used; ++slot) block.unread.set(slot);
+void Recorder::skip_extra_views(Slot first) {
+    for (uint32_t i = 1; i < timestamp_width_; ++i)
+        timestamps.last_block().unread.set((first.index + i) % SlotBlock::size);
 }
 
 Recorder::Begun Recorder::begin_restricted() {
@@ -114,11 +128,10 @@ Recorder::Begun Recorder::begin_restricted() {
 }
 
 bool Recorder::make_room() {
-    if (innermost_ == &open_.back()) fail(GPUM_ERROR_INVALID_OPERATION, "Scopes nest at most ", max_depth, " deep.");
-    ScopeBlock* block = supplies_.scope_blocks.acquire(4, [](ScopeBlock*, uint32_t) { return true; });
+    constexpr uint32_t growth = 16;
+    ScopeBlock* const block = scope_blocks.advance(
+        [this] { return supplies_.scope_blocks.acquire_chain(growth, [](ScopeBlock*, uint32_t) { return true; }); });
     if (block == nullptr) return false;
-    (last_block_ != nullptr ? last_block_->next : first_block) = block;
-    last_block_ = block;
     next_record_ = block->records.data();
     block_end_ = next_record_ + ScopeBlock::size;
     return true;
@@ -137,7 +150,7 @@ uint64_t Recorder::abandon_scope() {
     return mute();
 }
 
-// The slow half of end_scope: whether a recorded scope is to be closed.
+// Whether a recorded scope is to be closed.
 bool Recorder::may_end(uint64_t id) {
     require_recording();
     if (id == first_scope_id_ + muted_index && muted_depth_ > 0) {
@@ -168,9 +181,14 @@ void Recorder::end() {
     is_pinned_ = false;
     while (innermost_ != open_.data()) {
         innermost_->record->flags |= ScopeRecord::left_open | ScopeRecord::lost_counts;
-        close_scope();
+        close_scope<false>();
     }
     end_segment();
+    scope_blocks.return_unused(supplies_.scope_blocks);
+    timestamps.finish();
+    for (SlotLane& lane : counters) lane.finish();
+    rows_per_boundary[boundary_number(GPUM_BOUNDARY_REGION)] =
+        scope_count - part_count_ - std::reduce(rows_per_boundary.begin(), rows_per_boundary.end());
     restrictions_ = ended;
     is_ended = true;
 

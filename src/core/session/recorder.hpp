@@ -38,28 +38,35 @@ public:
         bool was_dropped;
     };
 
-    explicit Recorder(RecorderSupplies& supplies) : supplies_(supplies), backend_(supplies.backend) {}
+    explicit Recorder(RecorderSupplies& supplies)
+        : supplies_(supplies), backend_(supplies.backend), names_(supplies.names) {}
 
     [[nodiscard]] Session& session() const { return supplies_.session; }
 
     void start(const QueryPlan& query_plan, const RecorderTraits& declared, bool paused);
     void release_storage();
 
-    Begun begin_scope(const char* name) {
-        if (restrictions_ != 0) [[unlikely]]
-            return begin_restricted();
-        return open_scope(&supplies_.names.intern(name), 0, GPUM_BOUNDARY_REGION, innermost_->index, 0);
+    Begun begin_scope(const char* name) { return open_scope({names_.intern(name).number, 0, innermost_->index}); }
+
+    Begun begin_scope(const gpum_scope_desc& desc) {
+        const gpum_boundary boundary = desc.boundary != 0 ? desc.boundary : gpum_boundary{GPUM_BOUNDARY_REGION};
+        const bool is_known =
+            boundary == GPUM_BOUNDARY_REGION || boundary == GPUM_BOUNDARY_DRAW || boundary == GPUM_BOUNDARY_CALL;
+        const bool has_one_name = (desc.name != nullptr) != (desc.interned_name.id != 0);
+        if (!is_known || !has_one_name || (desc.reserved_scope.id | desc.parent.id) != 0)
+            return begin_linked_scope(desc, boundary, is_known);
+        return open_scope({name_of(desc), desc.tag, innermost_->index, boundary});
     }
-    Begun begin_scope(const gpum_scope_desc& desc);
 
     // Stands in for a scope whose begin failed, so that its end and its children stay balanced.
     uint64_t abandon_scope();
 
     void end_scope(uint64_t id) {
-        if (restrictions_ != 0 || id != innermost_->id) [[unlikely]] {
-            if (!may_end(id)) return;
+        if (restrictions_ == 0 && id == innermost_->id && timestamps.has_room(1)) [[likely]] {
+            close_scope<true>();
+        } else {
+            end_scope_with_care(id);
         }
-        close_scope();
     }
 
     void pause();
@@ -75,7 +82,16 @@ public:
     void require_recording() const;
 
 private:
-    enum Restriction : uint8_t { ended = 1, paused = 2, muted = 4, after_cut = 8 };
+    // Reasons to leave the plain path, on which a begin or an end is one timestamp in one slot.
+    enum Restriction : uint8_t { ended = 1, paused = 2, muted = 4, after_cut = 8, elaborate = 16 };
+
+    struct Opening {
+        uint32_t name;
+        uint64_t tag;
+        uint32_t parent;
+        gpum_boundary boundary = GPUM_BOUNDARY_REGION;
+        uint8_t flags = 0;
+    };
 
     struct OpenScope {
         uint64_t id;
@@ -88,45 +104,57 @@ private:
     static constexpr uint32_t executing_scope = ScopeRecord::no_parent;
     static constexpr uint32_t nobody = ScopeRecord::no_parent - 1;
 
-    Begun open_scope(const Name* name, uint64_t tag, gpum_boundary boundary, uint32_t parent, uint8_t flags) {
-        if ((next_record_ == block_end_ || innermost_ == &open_.back()) && !make_room()) [[unlikely]] {
-            return {abandon_scope(), true};
-        }
-        if (innermost_ == open_.data()) flags |= ScopeRecord::outermost;
+    uint32_t name_of(const gpum_scope_desc& desc) {
+        return desc.name != nullptr ? names_.intern(desc.name).number : names_.number_of(desc.interned_name.id);
+    }
+
+    [[gnu::always_inline]] Begun open_scope(Opening opening) {
+        const bool is_plain =
+            restrictions_ == 0 && next_record_ != block_end_ && innermost_ != &open_.back() && timestamps.has_room(1);
+        if (!is_plain) [[unlikely]]
+            return open_scope_with_care(opening.name, opening.tag, opening.parent, opening.boundary, opening.flags);
+        return {push_scope<true>(opening), false};
+    }
+
+    template <bool IsPlain> [[gnu::always_inline]] uint64_t push_scope(Opening opening) {
+        OpenScope* const outer = innermost_;
         ScopeRecord& record = *next_record_++;
-        record = {name, tag, parent, 0, ScopeRecord::slot_dropped, boundary, flags, GPUM_STATUS_NOT_COLLECTED};
-        rows_per_boundary[boundary_number(boundary)] += (flags & ScopeRecord::part) == 0 ? 1 : 0;
         const uint32_t index = scope_count++;
         const uint64_t id = first_scope_id_ + index;
-        *++innermost_ = {id, &record, index, nobody};
-        if (has_counters_) start_counting();
-        record.begin = write_timestamp();
-        return {id, false};
+        const auto flags = static_cast<uint8_t>(opening.flags | (outer == open_.data() ? ScopeRecord::outermost : 0));
+        if (opening.boundary != GPUM_BOUNDARY_REGION) ++rows_per_boundary[boundary_number(opening.boundary)];
+        innermost_ = outer + 1;
+        outer[1] = {id, &record, index, nobody};
+        record = {opening.tag, opening.name, opening.parent, 0, 0, opening.boundary, flags, GPUM_STATUS_NOT_COLLECTED};
+        if (!IsPlain && has_counters_) start_counting();
+        write_timestamp<IsPlain>(record.begin);
+        return id;
     }
 
-    void close_scope() {
-        ScopeRecord& record = *innermost_->record;
-        --innermost_;
-        record.end = write_timestamp();
-        if (has_counters_) stop_counting(record);
+    template <bool IsPlain> void close_scope() {
+        ScopeRecord& record = *(innermost_--)->record;
+        write_timestamp<IsPlain>(record.end);
+        if (!IsPlain && has_counters_) stop_counting(record);
     }
 
-    uint32_t write_timestamp() {
-        const uint32_t width = timestamp_width_;
-        if (width == 0) [[unlikely]]
-            return ScopeRecord::slot_unsupported;
-        SlotBlock* block = timestamps.take(width);
-        if (block == nullptr) [[unlikely]]
-            return ScopeRecord::slot_dropped;
-        if (views_ > 1) [[unlikely]] skip_extra_views(*block);
-        const uint32_t result = timestamps.slot_count() - width;
-        backend_.write_timestamp(traits.commands, {block->first.pool, block->first.index + block->used - width},
-                                 views_);
-        return result;
+    template <bool IsPlain> void write_timestamp(uint32_t& result) {
+        const uint32_t width = IsPlain ? 1 : timestamp_width_;
+        if (!IsPlain && (width == 0 || !timestamps.make_room(width))) {
+            result = width == 0 ? ScopeRecord::slot_unsupported : ScopeRecord::slot_dropped;
+            return;
+        }
+        result = timestamps.slot_count();
+        const Slot slot = timestamps.take(width);
+        if (!IsPlain && views_ > 1) skip_extra_views(slot);
+        backend_.write_timestamp(traits.commands, slot, IsPlain ? 1 : views_);
     }
 
-    void skip_extra_views(SlotBlock& block) const;
+    Begun begin_linked_scope(const gpum_scope_desc& desc, gpum_boundary boundary, bool is_known_boundary);
+    Begun open_scope_with_care(uint32_t name, uint64_t tag, uint32_t parent, gpum_boundary boundary, uint8_t flags);
+    void end_scope_with_care(uint64_t id);
+    void skip_extra_views(Slot first);
     Begun begin_restricted();
+    [[nodiscard]] std::string describe(const ScopeRecord& record) const;
     bool make_room();
     bool may_end(uint64_t id);
     uint64_t mute();
@@ -142,6 +170,7 @@ private:
 
     RecorderSupplies& supplies_;
     Backend& backend_;
+    NameTable& names_;
     ScopeRecord* next_record_ = nullptr;
     ScopeRecord* block_end_ = nullptr;
     OpenScope* innermost_ = open_.data();
@@ -151,7 +180,7 @@ private:
     uint8_t restrictions_ = ended;
     bool has_counters_ = false;
 
-    ScopeBlock* last_block_ = nullptr;
+    uint32_t part_count_ = 0;
     uint32_t muted_depth_ = 0;
     bool is_muted_by_drop_ = false;
     bool is_in_pass_ = false;

@@ -22,16 +22,15 @@ void Recorder::begin_segment() {
     if (owner == nobody || is_sealed_ || is_pinned_ || (restrictions_ & (paused | after_cut)) != 0) return;
     for (size_t i = 0; i < counters.size(); ++i) {
         if (active_queries_[i]) continue;
-        SlotBlock* block = counters[i].take(views_);
-        if (block == nullptr) {
+        if (!counters[i].make_room(views_)) {
             lose_counts(ScopeRecord::dropped_counts);
             continue;
         }
-        const uint32_t first = block->used - views_;
-        block->owners[first] = owner;
-        std::fill_n(block->owners.begin() + first + 1, views_ - 1, owner | SlotBlock::extra_view);
+        const Slot slot = counters[i].take(views_);
+        uint32_t* const owners = &counters[i].last_block().owners[slot.index % SlotBlock::size];
+        owners[0] = owner;
+        std::fill_n(owners + 1, views_ - 1, owner | SlotBlock::extra_view);
         optional_slots += views_ - 1;
-        const Slot slot{block->first.pool, block->first.index + first};
         active_queries_[i] = slot;
         backend_.begin_query(traits.commands, slot, counters[i].pool()->kind());
     }
@@ -88,7 +87,8 @@ void Recorder::move_to(uint32_t views, bool is_sealed) {
     views_ = views;
     is_sealed_ = is_sealed;
     timestamp_width_ = is_sealed || plan->timestamps == nullptr ? 0 : views * plan->slots_per_timestamp;
-    restrictions_ &= static_cast<uint8_t>(~after_cut);
+    restrictions_ &= static_cast<uint8_t>(~(after_cut | elaborate));
+    if (has_counters_ || timestamp_width_ != 1) restrictions_ |= elaborate;
     begin_segment();
 }
 

@@ -23,8 +23,8 @@ struct ScopeRecord {
         left_open = 32,
     };
 
-    const Name* name;
     uint64_t tag;
+    uint32_t name; // Its number. A part has none.
     uint32_t parent;
     uint32_t begin;
     uint32_t end;
@@ -48,7 +48,7 @@ struct Recording {
 
     RecorderTraits traits;
     const QueryPlan* plan = nullptr;
-    ScopeBlock* first_block = nullptr;
+    BlockChain<ScopeBlock> scope_blocks;
     uint32_t scope_count = 0;
     std::array<uint32_t, 4> rows_per_boundary{};
     uint32_t dropped_scopes = 0;
@@ -72,7 +72,7 @@ struct Recording {
 
     template <class Visit> void for_each_scope(Visit visit) const {
         uint32_t index = 0;
-        for (const ScopeBlock* block = first_block; index < scope_count; block = block->next) {
+        for (const ScopeBlock* block = scope_blocks.first(); index < scope_count; block = block->next) {
             const uint32_t count = std::min(scope_count - index, ScopeBlock::size);
             for (uint32_t i = 0; i < count; ++i) visit(index + i, block->records[i]);
             index += count;

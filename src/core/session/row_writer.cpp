@@ -1,5 +1,6 @@
 #include "core/session/row_writer.hpp"
 
+#include <numeric>
 #include <utility>
 
 namespace gpum {
@@ -7,10 +8,13 @@ namespace {
 
 constexpr uint32_t reserved_parent = ScopeRecord::reserved_parent;
 
-// Ticks are subtracted as integers first: a double cannot hold an absolute timestamp.
+// Rounds to the nearest, for any result below 2^51. Adding 1.5 * 2^52 leaves an integer in a double's low bits, which
+// unlike a conversion has a vector form on every processor.
 int64_t to_ns(int64_t ticks, double period_ns) {
-    return static_cast<int64_t>((static_cast<double>(ticks) * period_ns) +
-                                0.5); // NOLINT(bugprone-incorrect-roundings): never negative
+    constexpr double shift = 0x1.8p52;
+    constexpr auto shift_bits = std::bit_cast<uint64_t>(shift);
+    const double exact = std::bit_cast<double>(static_cast<uint64_t>(ticks) + shift_bits) - shift;
+    return static_cast<int64_t>(std::bit_cast<uint64_t>((exact * period_ns) + shift) - shift_bits);
 }
 
 bool has_time(gpum_status status) { return status == GPUM_STATUS_VALID || status == GPUM_STATUS_PARTIAL; }
@@ -27,24 +31,25 @@ void RowWriter::write(const Submission& submission, Batch& batch) {
     totals_ = &submission.frame->totals;
     count_ = submission.scope_count;
     grow_to(scopes_, count_);
-    grow_to(ticks_, count_);
+    grow_to(start_ticks_, count_);
+    grow_to(end_ticks_, count_);
     grow_to(durations_, count_);
     grow_to(time_statuses_, count_);
     grow_to(lost_counts_, count_);
     links_.clear();
-    has_parts_ = false;
-    reference_ticks_.reset();
+    has_parts_ = lacks_times_ = false;
+    outermost_.clear();
     tick_range_ = {};
 
     first_row_ = batch.add_rows(count_);
-    first_id_ = std::exchange(registry_.next_id, registry_.next_id + count_);
+    const uint64_t first_id = std::exchange(registry_.next_id, registry_.next_id + count_);
     std::fill_n(batch.frames.data() + first_row_, count_, submission.frame->number);
     std::fill_n(batch.submits.data() + first_row_, count_, submission.number);
     std::fill_n(batch.queues.data() + first_row_, count_, submission.queue);
+    std::iota(batch.ids.data() + first_row_, batch.ids.data() + first_row_ + count_, first_id);
 
-    std::array<uint32_t, 4> next_indices = submission.first_indices;
     for (const Execution& execution : submission.executions) {
-        write_tree(execution, next_indices);
+        write_tree(execution);
         read_times(execution);
     }
     place_times();
@@ -59,61 +64,66 @@ void RowWriter::write(const Submission& submission, Batch& batch) {
         hide_unselected(column);
     }
     if (has_parts_) remove_parts();
+    write_indices();
 
     totals_->row_count += batch.row_count() - first_row_;
 }
 
-void RowWriter::write_tree(const Execution& execution, std::array<uint32_t, 4>& next_indices) {
+// A scope whose parent, or whole, is the frame or a reserved scope.
+void RowWriter::link_to_gathered_row(uint32_t scope, const ScopeRecord& record) {
+    const size_t row = first_row_ + scope;
+    const uint32_t reserved = scopes_[scope].parent - reserved_parent;
+    const bool is_part = (record.flags & ScopeRecord::part) != 0;
+    if (links_.empty() || links_.back().reserved != reserved || links_.back().are_parts != is_part) {
+        links_.push_back({scope, scope, reserved, is_part, totals_->row_for(reserved, registry_).id});
+    }
+    links_.back().end = scope + 1;
+    const uint32_t path = registry_.reserved[reserved].path;
+    if (is_part) {
+        // Its children are the whole scope's children.
+        batch_->ids[row] = links_.back().id;
+        batch_->paths[row] = path;
+        if (record.tag != 0) totals_->row_for(reserved, registry_).tag = record.tag;
+        has_parts_ = true;
+    } else {
+        batch_->parents[row] = links_.back().id;
+        const PathTable::Step& step = paths_.child(path, record.name);
+        batch_->paths[row] = step.path;
+        batch_->names[row] = step.name;
+    }
+}
+
+void RowWriter::write_tree(const Execution& execution) {
     const bool is_top_level = execution.parent_scope == ScopeRecord::no_parent;
-    const uint32_t default_parent = is_top_level ? reserved_parent : execution.parent_scope;
-    const auto flag_mask = static_cast<uint8_t>(is_top_level ? 0xFF : ~ScopeRecord::outermost);
     const uint32_t first_scope = execution.first_scope;
-    const uint64_t first_id = first_id_;
     // Local pointers, or every byte store would make the compiler reload them all.
     Scope* const scopes = scopes_.data();
     const char** const names = batch_->names.data() + first_row_;
-    uint64_t* const ids = batch_->ids.data() + first_row_;
+    const uint64_t* const ids = batch_->ids.data() + first_row_;
     uint64_t* const parents = batch_->parents.data() + first_row_;
     uint32_t* const paths = batch_->paths.data() + first_row_;
     gpum_boundary* const boundaries = batch_->boundaries.data() + first_row_;
-    uint32_t* const indices = batch_->indices.data() + first_row_;
     uint64_t* const tags = batch_->tags.data() + first_row_;
+    PathTable& path_table = paths_;
 
     execution.recording->for_each_scope([&](uint32_t index, const ScopeRecord& record) {
-        const uint32_t i = first_scope + index;
-        uint32_t parent = record.parent == ScopeRecord::no_parent ? default_parent : record.parent;
-        if (record.parent < reserved_parent) parent += first_scope;
-        scopes[i] = {parent, static_cast<uint8_t>(record.flags & flag_mask), record.count_status};
+        const size_t i = first_scope + index;
+        uint32_t parent = first_scope + record.parent;
+        scopes[i] = {parent, record.flags, record.count_status};
         tags[i] = record.tag;
         boundaries[i] = record.boundary;
-
-        uint32_t parent_path = 0;
-        if (parent < reserved_parent) {
-            parents[i] = ids[parent];
-            parent_path = paths[parent];
-        } else {
-            const uint32_t reserved = parent - reserved_parent;
-            const bool is_part = (record.flags & ScopeRecord::part) != 0;
-            if (links_.empty() || links_.back().reserved != reserved || links_.back().are_parts != is_part) {
-                links_.push_back({i, i, reserved, is_part});
-            }
-            links_.back().end = i + 1;
-            GatheredRow& gathered = totals_->row_for(reserved, registry_);
-            parents[i] = gathered.id;
-            parent_path = registry_.reserved[reserved].path;
-            if (is_part) {
-                // Its children are the whole scope's children.
-                ids[i] = gathered.id;
-                paths[i] = parent_path;
-                if (record.tag != 0) gathered.tag = record.tag;
-                has_parts_ = true;
-                return;
-            }
+        if (record.parent >= reserved_parent || (record.flags & ScopeRecord::outermost) != 0) [[unlikely]] {
+            if (record.parent >= reserved_parent) parent = record.parent;
+            if (parent == ScopeRecord::no_parent) parent = is_top_level ? reserved_parent : execution.parent_scope;
+            scopes[i].parent = parent;
+            if (!is_top_level) scopes[i].flags &= static_cast<uint8_t>(~ScopeRecord::outermost);
+            if ((scopes[i].flags & ScopeRecord::outermost) != 0) outermost_.push_back(static_cast<uint32_t>(i));
+            if (parent >= reserved_parent) return link_to_gathered_row(static_cast<uint32_t>(i), record);
         }
-        ids[i] = first_id + i;
-        paths[i] = paths_.child(parent_path, *record.name);
-        names[i] = record.name->text.c_str();
-        indices[i] = next_indices[boundary_number(record.boundary)]++;
+        parents[i] = ids[parent];
+        const PathTable::Step& step = path_table.child(paths[parent], record.name);
+        paths[i] = step.path;
+        names[i] = step.name;
     });
 }
 
@@ -123,102 +133,127 @@ gpum_status RowWriter::status_of(const Execution& execution) const {
 }
 
 void RowWriter::read_times(const Execution& execution) {
-    Interval* const ticks = ticks_.data() + execution.first_scope;
+    int64_t* const starts = start_ticks_.data() + execution.first_scope;
+    int64_t* const ends = end_ticks_.data() + execution.first_scope;
     gpum_status* const statuses = time_statuses_.data() + execution.first_scope;
-    if (const gpum_status status = status_of(execution); status != GPUM_STATUS_VALID) {
-        std::fill_n(statuses, execution.recording->scope_count, status);
-        return;
-    }
+    const gpum_status outcome = status_of(execution);
+    std::fill_n(statuses, execution.recording->scope_count, outcome);
+    lacks_times_ = lacks_times_ || outcome != GPUM_STATUS_VALID;
+    if (outcome != GPUM_STATUS_VALID) return;
 
     const uint64_t* const words = submission_->words.data() + execution.first_word;
-    const ClockMap clock = clock_;
-    const int64_t limit = clock.max_ticks(submission_->window);
-    std::optional<uint64_t> reference = reference_ticks_;
+    const TickCounter counter = clock_.counter();
+    const auto limit = static_cast<uint64_t>(clock_.max_ticks(submission_->window));
+    bool has_reference = !tick_range_.is_empty();
+    uint64_t reference = reference_ticks_;
     Interval range = tick_range_;
-    const auto read = [&](const ScopeRecord& record, Interval& out) -> gpum_status {
-        if (const uint32_t worst = std::max(record.begin, record.end); worst >= ScopeRecord::slot_dropped) {
-            return worst == ScopeRecord::slot_unsupported ? GPUM_STATUS_UNSUPPORTED : GPUM_STATUS_DROPPED;
+    execution.recording->for_each_scope([&](uint32_t i, const ScopeRecord& record) {
+        const auto flag = [&](gpum_status status) {
+            statuses[i] = status;
+            lacks_times_ = true;
+        };
+        if (const uint32_t worst = std::max(record.begin, record.end); worst >= ScopeRecord::slot_dropped)
+            [[unlikely]] {
+            return flag(worst == ScopeRecord::slot_unsupported ? GPUM_STATUS_UNSUPPORTED : GPUM_STATUS_DROPPED);
         }
         const uint64_t* const begin = words + (size_t{2} * record.begin);
         const uint64_t* const end = words + (size_t{2} * record.end);
-        if (begin[1] == 0 || end[1] == 0) return GPUM_STATUS_DROPPED;
-        // An end before its begin, a zero for "unset" and junk all give times that the submit had no room for.
-        const int64_t length = clock.ticks_between(begin[0], end[0]);
-        if (length < 0 || length > limit || (begin[0] | end[0]) == 0) return GPUM_STATUS_DISJOINT;
-        if (!reference) reference = begin[0];
-        const int64_t start = clock.ticks_between(*reference, begin[0]);
-        if (start < -limit || start > limit) return GPUM_STATUS_DISJOINT;
-        out = {start, start + length};
-        range.cover(out);
-        return (record.flags & ScopeRecord::left_open) != 0 ? GPUM_STATUS_PARTIAL : GPUM_STATUS_VALID;
-    };
-    execution.recording->for_each_scope(
-        [&](uint32_t i, const ScopeRecord& record) { statuses[i] = read(record, ticks[i]); });
+        if (begin[1] == 0 || end[1] == 0) [[unlikely]]
+            return flag(GPUM_STATUS_DROPPED);
+
+        // An end before its begin, a zero for "unset" and junk all give times that the submit had no room for. Ticks
+        // are subtracted as integers, because a double cannot hold an absolute timestamp.
+        const int64_t length = counter.between(begin[0], end[0]);
+        if (static_cast<uint64_t>(length) > limit || (begin[0] | end[0]) == 0) [[unlikely]]
+            return flag(GPUM_STATUS_DISJOINT);
+        if (!std::exchange(has_reference, true)) [[unlikely]]
+            reference = begin[0];
+        const int64_t start = counter.between(reference, begin[0]);
+        if (static_cast<uint64_t>(start) + limit > 2 * limit) [[unlikely]]
+            return flag(GPUM_STATUS_DISJOINT);
+
+        starts[i] = start;
+        ends[i] = start + length;
+        range.cover({start, start + length});
+        if ((record.flags & ScopeRecord::left_open) != 0) [[unlikely]]
+            flag(GPUM_STATUS_PARTIAL);
+    });
     reference_ticks_ = reference;
     tick_range_ = range;
 }
 
 void RowWriter::place_times() {
-    placement_ = {};
-    if (reference_ticks_) {
-        placement_ = clock_.place(*reference_ticks_ + static_cast<uint64_t>(tick_range_.start),
-                                  tick_range_.end - tick_range_.start, submission_->window);
-    }
-    const Placement placement = placement_;
-    const double period_ns = clock_.period_ns();
-    const int64_t first_tick = tick_range_.start;
-    const Interval* const ticks = ticks_.data();
-    const gpum_status* const statuses = time_statuses_.data();
     int64_t* const starts = batch_->start_ns.data() + first_row_;
     int64_t* const ends = batch_->end_ns.data() + first_row_;
-    uint64_t* const durations = durations_.data();
-    for (uint32_t i = 0, count = count_; i < count; ++i) {
-        if (!has_time(statuses[i])) [[unlikely]] {
-            starts[i] = ends[i] = GPUM_NO_TIME;
-            durations[i] = GPUM_NO_VALUE;
-            continue;
-        }
-        starts[i] = placement.host_ns + to_ns(ticks[i].start - first_tick, placement.host_ns_per_tick);
-        ends[i] = placement.host_ns + to_ns(ticks[i].end - first_tick, placement.host_ns_per_tick);
-        durations[i] = static_cast<uint64_t>(to_ns(ticks[i].end - ticks[i].start, period_ns));
-        if (statuses[i] == GPUM_STATUS_PARTIAL) [[unlikely]]
-            durations[i] = Value::partial(durations[i]).bits;
+    placement_ = {};
+    if (!tick_range_.is_empty()) {
+        const int64_t first_tick = tick_range_.start;
+        placement_ = clock_.place(reference_ticks_ + static_cast<uint64_t>(first_tick), tick_range_.end - first_tick,
+                                  submission_->window);
+        // Scopes without a time are mapped too, from whatever ticks they had last, and put right below.
+        const auto map = [&](const int64_t* ticks, int64_t* out) {
+            std::transform(ticks, ticks + count_, out, [first_tick, at = placement_](int64_t tick) {
+                return static_cast<int64_t>(static_cast<uint64_t>(at.host_ns) +
+                                            static_cast<uint64_t>(to_ns(tick - first_tick, at.host_ns_per_tick)));
+            });
+        };
+        map(start_ticks_.data(), starts);
+        map(end_ticks_.data(), ends);
+        std::transform(start_ticks_.data(), start_ticks_.data() + count_, end_ticks_.data(), durations_.data(),
+                       [period_ns = clock_.period_ns()](int64_t start, int64_t end) {
+                           return static_cast<uint64_t>(to_ns(end - start, period_ns));
+                       });
     }
-    std::fill_n(batch_->flags.data() + first_row_, count_, placement.is_estimated ? GPUM_ROW_TIME_ESTIMATED : 0);
-}
-
-Interval RowWriter::device_interval(uint32_t scope) const {
-    const int64_t start = placement_.device_ns + to_ns(ticks_[scope].start - tick_range_.start, clock_.period_ns());
-    return {start, start + static_cast<int64_t>(Value{durations_[scope]}.lower_bound())};
+    for (uint32_t i = 0; lacks_times_ && i < count_; ++i) {
+        if (time_statuses_[i] == GPUM_STATUS_PARTIAL) durations_[i] = Value::partial(durations_[i]).bits;
+        if (has_time(time_statuses_[i])) continue;
+        starts[i] = ends[i] = GPUM_NO_TIME;
+        durations_[i] = GPUM_NO_VALUE;
+    }
+    std::fill_n(batch_->flags.data() + first_row_, count_, placement_.is_estimated ? GPUM_ROW_TIME_ESTIMATED : 0);
 }
 
 void RowWriter::gather_times() {
-    // Adds the times of those scopes in [first, end) that `belongs` picks.
-    const auto gather = [&](TimeSpan& span, uint32_t first, uint32_t end, auto belongs, auto on_interval) {
-        Interval host;
-        Interval device;
-        for (uint32_t i = first; i < end; ++i) {
-            if (!belongs(scopes_[i])) continue;
-            if (time_statuses_[i] != GPUM_STATUS_VALID) span.add_missing(time_statuses_[i]);
-            if (!has_time(time_statuses_[i])) continue;
-            const Interval interval = device_interval(i);
-            host.cover({batch_->start_ns[first_row_ + i], batch_->end_ns[first_row_ + i]});
-            device.cover(interval);
-            on_interval(interval);
-        }
-        span.add(host, device, placement_);
+    Interval host;
+    Interval device;
+    const auto cover = [&](TimeSpan& span, uint32_t i) -> std::optional<Interval> {
+        if (time_statuses_[i] != GPUM_STATUS_VALID) span.add_missing(time_statuses_[i]);
+        if (!has_time(time_statuses_[i])) return std::nullopt;
+        const int64_t start = placement_.device_ns + to_ns(start_ticks_[i] - tick_range_.start, clock_.period_ns());
+        const Interval interval{start, start + static_cast<int64_t>(Value{durations_[i]}.lower_bound())};
+        host.cover({batch_->start_ns[first_row_ + i], batch_->end_ns[first_row_ + i]});
+        device.cover(interval);
+        return interval;
+    };
+    const auto add_covered = [&](TimeSpan& span) {
+        span.add(std::exchange(host, {}), std::exchange(device, {}), placement_);
     };
 
-    gather(
-        totals_->outermost, 0, count_, [](const Scope& scope) { return (scope.flags & ScopeRecord::outermost) != 0; },
-        [&](Interval interval) { totals_->add_outermost(interval); });
+    for (const uint32_t i : outermost_) {
+        if (const auto interval = cover(totals_->outermost, i)) totals_->add_outermost(*interval);
+    }
+    add_covered(totals_->outermost);
     for (const Link& link : links_) {
         GatheredRow& gathered = totals_->row_for(link.reserved, registry_);
         gathered.add_queue(submission_->queue);
         if (link.reserved == 0) continue;
-        gather(
-            link.are_parts ? gathered.parts : gathered.children, link.first, link.end,
-            [](const Scope& scope) { return scope.parent >= reserved_parent; }, [](Interval) {});
+        TimeSpan& span = link.are_parts ? gathered.parts : gathered.children;
+        for (uint32_t i = link.first; i < link.end; ++i) {
+            if (scopes_[i].parent >= reserved_parent) cover(span, i);
+        }
+        add_covered(span);
+    }
+}
+
+void RowWriter::write_indices() {
+    std::array<uint32_t, 4> next = submission_->first_indices;
+    const std::span indices(batch_->indices.data() + first_row_, batch_->row_count() - first_row_);
+    const std::span boundaries(batch_->boundaries.data() + first_row_, indices.size());
+    if (static_cast<size_t>(std::ranges::count(boundaries, GPUM_BOUNDARY_REGION)) == indices.size()) {
+        std::iota(indices.begin(), indices.end(), next[boundary_number(GPUM_BOUNDARY_REGION)]);
+    } else {
+        std::ranges::transform(boundaries, indices.begin(),
+                               [&](gpum_boundary boundary) { return next[boundary_number(boundary)]++; });
     }
 }
 

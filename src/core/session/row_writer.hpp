@@ -27,9 +27,11 @@ private:
         uint32_t end;
         uint32_t reserved;
         bool are_parts;
+        uint64_t id; // The gathered row's.
     };
 
-    void write_tree(const Execution& execution, std::array<uint32_t, 4>& next_indices);
+    void write_tree(const Execution& execution);
+    void link_to_gathered_row(uint32_t scope, const ScopeRecord& record);
     void read_times(const Execution& execution);
     void place_times();
     void gather_times();
@@ -40,9 +42,9 @@ private:
     void gather_values(size_t column, bool is_count);
     void hide_unselected(size_t column);
     void remove_parts();
+    void write_indices();
 
     [[nodiscard]] gpum_status status_of(const Execution& execution) const;
-    [[nodiscard]] Interval device_interval(uint32_t scope) const;
 
     PathTable& paths_;
     RowRegistry& registry_;
@@ -54,15 +56,17 @@ private:
     FrameTotals* totals_ = nullptr;
     size_t first_row_ = 0;
     uint32_t count_ = 0;
-    uint64_t first_id_ = 0;
+    bool lacks_times_ = false;
     bool has_parts_ = false;
-    std::optional<uint64_t> reference_ticks_;
-    Interval tick_range_;
+    uint64_t reference_ticks_ = 0;
+    Interval tick_range_; // Like the ticks below, counted from the reference.
     Placement placement_;
 
     std::vector<Scope> scopes_;
     std::vector<Link> links_;
-    std::vector<Interval> ticks_; // From the reference.
+    std::vector<uint32_t> outermost_;
+    std::vector<int64_t> start_ticks_;
+    std::vector<int64_t> end_ticks_;
     std::vector<uint64_t> durations_;
     std::vector<gpum_status> time_statuses_;
     std::vector<uint8_t> lost_counts_;

@@ -38,7 +38,8 @@ void RowWriter::write_counts(size_t column) {
     uint64_t* const values = batch_->values(column) + first_row_;
     gpum_status* const statuses = batch_->statuses(column) + first_row_;
     std::fill_n(values, count_, 0);
-    for (uint32_t i = 0; i < count_; ++i) lost_counts_[i] = scopes_[i].flags & (ScopeRecord::lost_counts | ScopeRecord::dropped_counts);
+    for (uint32_t i = 0; i < count_; ++i)
+        lost_counts_[i] = scopes_[i].flags & (ScopeRecord::lost_counts | ScopeRecord::dropped_counts);
 
     for (const Execution& execution : submission_->executions) {
         const QueryPlan::Coverage& coverage = execution.recording->plan->coverage[metric];
@@ -65,7 +66,8 @@ void RowWriter::write_counts(size_t column) {
             values[i] = GPUM_NO_VALUE;
         } else if (lost_counts_[i] != 0) {
             const bool has_nothing = values[i] == 0 && (lost_counts_[i] & ScopeRecord::dropped_counts) != 0;
-            batch_->set_value(column, first_row_ + i, has_nothing ? Value::missing(GPUM_STATUS_DROPPED) : Value::partial(values[i]));
+            batch_->set_value(column, first_row_ + i,
+                              has_nothing ? Value::missing(GPUM_STATUS_DROPPED) : Value::partial(values[i]));
         }
     }
 }

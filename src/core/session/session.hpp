@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/brief_mutex.hpp"
 #include "core/base/recycler.hpp"
 #include "core/context.hpp"
 #include "core/session/collector.hpp"
@@ -93,7 +94,7 @@ private:
     std::vector<Submission*> finished_;
     bool has_warned_of_drops_ = false;
 
-    mutable std::mutex mutex_;
+    mutable BriefMutex mutex_;
     std::shared_ptr<IMetricsSource> source_;
     std::shared_ptr<const Selection> selection_;
     Recycler<Recorder> recorders_;

@@ -4,9 +4,9 @@
 
 namespace gpum {
 
-SlotBlock* SlotPool::acquire() {
+SlotBlock* SlotPool::acquire_chain() {
     constexpr uint32_t blocks_per_api_pool = 16;
-    return blocks_.acquire(blocks_per_api_pool, [this](SlotBlock* blocks, uint32_t count) {
+    return blocks_.acquire_chain(blocks_per_api_pool, [this](SlotBlock* blocks, uint32_t count) {
         const uint64_t pool = create_pool_(count * SlotBlock::size);
         for (uint32_t i = 0; i < count; ++i) blocks[i].first = {pool, i * SlotBlock::size};
         return pool != 0;
@@ -19,26 +19,35 @@ void SlotLane::start(SlotPool* pool) {
 }
 
 void SlotLane::release() {
-    if (first_ != nullptr) pool_->release_chain(first_);
+    if (pool_ != nullptr) blocks_.return_all(pool_->blocks());
     *this = {};
+}
+
+void SlotLane::close_last_block() {
+    if (SlotBlock* last = blocks_.last()) last->used = next_.index - last->first.index;
+}
+
+void SlotLane::finish() {
+    close_last_block();
+    if (pool_ != nullptr) blocks_.return_unused(pool_->blocks());
 }
 
 bool SlotLane::grow() noexcept {
     // One refusal is enough: asking a driver that is out of memory again for every scope would be slow.
     if (is_exhausted_) return false;
+    close_last_block();
     SlotBlock* block = nullptr;
     try {
-        block = pool_->acquire();
+        block = blocks_.advance([this] { return pool_->acquire_chain(); });
     } catch (const std::bad_alloc&) {
         block = nullptr;
     }
     is_exhausted_ = block == nullptr;
     if (is_exhausted_) return false;
-    block->used = 0;
     block->unread.reset();
-    (last_ != nullptr ? last_->next : first_) = block;
-    last_ = block;
-    room_ = SlotBlock::size;
+    result_offset_ = slot_count() - block->first.index;
+    next_ = block->first;
+    end_ = next_.index + SlotBlock::size;
     return true;
 }
 

@@ -20,9 +20,9 @@ struct alignas(64) SlotBlock : PooledBlock<SlotBlock> {
     // Marks the further slots of a multiview count, which a driver may never write.
     static constexpr uint32_t extra_view = 1U << 31U;
 
-    Slot first;
+    Slot first; // Its index is a multiple of `size`.
     uint32_t used = 0;
-    std::bitset<size> unread; // Reset with the rest, but never read.
+    std::bitset<size> unread;            // Reset with the rest, but never read.
     std::array<uint32_t, size> owners{}; // For counting queries: the scope that each slot counts for.
 };
 
@@ -40,8 +40,8 @@ public:
     // A slot's result is its 64-bit values, then a word that is not 0 if they were written.
     [[nodiscard]] uint32_t words_per_slot() const { return values_per_slot_ + 1; }
 
-    SlotBlock* acquire();
-    void release_chain(SlotBlock* first) { blocks_.release_chain(first); }
+    SlotBlock* acquire_chain();
+    BlockPool<SlotBlock>& blocks() { return blocks_; }
 
 private:
     uint32_t kind_;
@@ -56,28 +56,34 @@ public:
     void start(SlotPool* pool);
     void release();
 
-    // Takes `width` consecutive slots. Null if there are no more.
-    SlotBlock* take(uint32_t width) {
-        if (width > room_ && !grow()) [[unlikely]]
-            return nullptr;
-        room_ -= width;
-        last_->used += width;
-        slot_count_ += width;
-        return last_;
+    // Whether `width` consecutive slots can be taken.
+    bool make_room(uint32_t width) { return has_room(width) || grow(); }
+    [[nodiscard]] bool has_room(uint32_t width) const { return next_.index + width <= end_; }
+
+    Slot take(uint32_t width) {
+        const Slot slot = next_;
+        next_.index += width;
+        return slot;
     }
 
+    // No more slots will be taken.
+    void finish();
+
     [[nodiscard]] SlotPool* pool() const { return pool_; }
-    [[nodiscard]] const SlotBlock* first_block() const { return first_; }
-    [[nodiscard]] uint32_t slot_count() const { return slot_count_; }
+    [[nodiscard]] const SlotBlock* first_block() const { return blocks_.first(); }
+    [[nodiscard]] SlotBlock& last_block() const { return *blocks_.last(); }
+    // Also the number of the next slot's result.
+    [[nodiscard]] uint32_t slot_count() const { return next_.index + result_offset_; }
 
 private:
     bool grow() noexcept;
+    void close_last_block();
 
+    Slot next_;
+    uint32_t end_ = 0;
+    uint32_t result_offset_ = 0; // Wraps.
     SlotPool* pool_ = nullptr;
-    SlotBlock* first_ = nullptr;
-    SlotBlock* last_ = nullptr;
-    uint32_t room_ = 0;
-    uint32_t slot_count_ = 0;
+    BlockChain<SlotBlock> blocks_;
     bool is_exhausted_ = false;
 };
 

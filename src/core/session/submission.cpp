@@ -54,7 +54,8 @@ void Submission::add_ranges(const SlotLane& lane, bool is_readable) {
         } else if (is_readable) {
             for (uint32_t i = 0; i < block->used; ++i) {
                 if (block->unread[i]) continue;
-                append_range(reads, {{block->first.pool, block->first.index + i}, 1, stride, word_count + (size_t{i} * stride)});
+                append_range(
+                    reads, {{block->first.pool, block->first.index + i}, 1, stride, word_count + (size_t{i} * stride)});
             }
         }
         word_count += size_t{block->used} * stride;

@@ -17,6 +17,19 @@ bool recorder_allows(const MetricDefinition& metric, uint32_t flags) {
     return (flags & own_query) == 0 && (metric.allows_mesh_draws || (flags & GPUM_VK_RECORDER_MESH_DRAWS) == 0);
 }
 
+// At the bottom for a begin too: one at the top would charge the scope for earlier work that is still running.
+void write_one_timestamp(const DeviceFunctions& vk, void* commands, Slot slot) {
+    vk.vkCmdWriteTimestamp(static_cast<VkCommandBuffer>(commands), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                           query_pool_of(slot), slot.index);
+}
+
+// lavapipe takes a timestamp when it next flushes, along with the work recorded after it. It flushes before each
+// timestamp, so a second one, whose value is ignored, makes it take the first on its own.
+[[gnu::noinline]] void write_flushed_timestamp(const DeviceFunctions& vk, void* commands, Slot slot, uint32_t views) {
+    write_one_timestamp(vk, commands, slot);
+    write_one_timestamp(vk, commands, {slot.pool, slot.index + views});
+}
+
 } // namespace
 
 VulkanBackend::VulkanBackend(const gpum_vk_session_desc& desc, SessionLimits limits, bool is_switched_off)
@@ -28,18 +41,9 @@ void VulkanBackend::prepare_to_count(VkCommandBuffer commands, uint32_t family) 
 }
 
 void VulkanBackend::write_timestamp(void* commands, Slot slot, uint32_t views) {
-    // At the bottom for a begin too: one at the top would charge the scope for earlier work that is still running.
-    const auto write = [&](uint32_t index) {
-        device_.vk.vkCmdWriteTimestamp(static_cast<VkCommandBuffer>(commands), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
-                                       query_pool_of(slot), index);
-    };
-    if (device_.is_lavapipe) [[unlikely]] {
-        // lavapipe takes a timestamp when it next flushes, along with the work recorded after it. It flushes before
-        // each timestamp, so a second one, which is never read, makes it take the first on its own.
-        write(slot.index);
-        slot.index += views;
-    }
-    write(slot.index);
+    if (device_.is_lavapipe) [[unlikely]]
+        return write_flushed_timestamp(device_.vk, commands, slot, views);
+    write_one_timestamp(device_.vk, commands, slot);
 }
 
 void VulkanBackend::begin_query(void* commands, Slot slot, uint32_t kind) {

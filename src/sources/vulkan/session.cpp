@@ -12,9 +12,10 @@ uint32_t view_count(uint32_t view_mask) { return static_cast<uint32_t>(std::max(
 } // namespace
 
 VulkanBackend& backend_of(const Session& session) {
-    auto* backend = dynamic_cast<VulkanBackend*>(&session.backend());
-    if (backend == nullptr) fail(GPUM_ERROR_INVALID_PARAMETER, "The session is not a Vulkan session.");
-    return *backend;
+    Backend& backend = session.backend();
+    if (typeid(backend) != typeid(VulkanBackend))
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The session is not a Vulkan session.");
+    return static_cast<VulkanBackend&>(backend);
 }
 
 std::shared_ptr<Session> create_session(const std::shared_ptr<Context>& context, const gpum_vk_session_desc& desc) {
