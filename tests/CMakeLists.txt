@@ -63,6 +63,7 @@ endforeach()
 if(NOT GPUM_SANITIZE)
     set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
     add_test(NAME hot_path COMMAND hot_path)
+    add_test(NAME docs COMMAND ${package}/docs.sh ${PROJECT_SOURCE_DIR})
     add_test(NAME exports COMMAND ${package}/exports.sh $<TARGET_FILE:gpumetrics> ${PROJECT_SOURCE_DIR})
     add_test(NAME headers COMMAND ${package}/headers.sh ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER}
         ${PROJECT_SOURCE_DIR}/include $<TARGET_PROPERTY:gpum::vulkan,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -54,7 +54,8 @@ typedef struct gpum_scope_desc {
     const char* name;
     gpum_name interned_name;
     gpum_scope reserved_scope; /* Records a part of a scope from gpum_scope_reserve. */
-    /* A reserved scope, or an earlier scope of this recorder. Default: the innermost open scope. */
+    /* A reserved scope, or an earlier scope of this recorder. Default: the innermost open scope. Counts go to the
+     * parent, so an enclosing scope that is not an ancestor has this scope's time but not its counts. */
     gpum_scope parent;
     uint64_t tag; /* Yours. It comes back in the row. */
 } gpum_scope_desc;
@@ -68,7 +69,8 @@ GPUM_API gpum_result gpum_session_destroy(gpum_session session, uint64_t timeout
  * GPUM_ERROR_DEVICE_LOST at once after a loss. Threads: any. */
 GPUM_API gpum_result gpum_session_wait(gpum_session session, uint64_t timeout_ns);
 
-/* Says that `frame` and all earlier frames get no more submits. Each gets its frame row once its work has finished.
+/* Says that `frame` and all earlier frames get no more submits. This frame, and each earlier one that had a
+ * submit, gets its row once its work has finished. Past 1,024 open frames the oldest is ended for you.
  * Threads: any. */
 GPUM_API gpum_result gpum_session_end_frame(gpum_session session, uint64_t frame);
 
@@ -86,7 +88,8 @@ GPUM_API gpum_result gpum_session_get_info(gpum_session session, gpum_session_in
 GPUM_API gpum_result gpum_name_intern(gpum_context context, const char* text, gpum_name* out_name);
 
 /* Gives a scope that any of the session's recorders can record a part of, or use as a parent. `parent` is another
- * reserved scope, or zero. Each frame that uses it gets one row for it, when the frame is complete. It lives as long
+ * reserved scope, or zero. Each frame that uses it gets one row for it, when the frame is complete. Its time
+ * spans its parts, gaps included; its exclusive time is the sum of theirs. It lives as long
  * as the session, and the same arguments give the same scope. Threads: any. */
 GPUM_API gpum_result gpum_scope_reserve(gpum_session session, gpum_scope parent, const char* name,
                                         gpum_scope* out_scope);

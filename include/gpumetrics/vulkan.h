@@ -88,7 +88,7 @@ GPUM_API gpum_result gpum_vk_queue_set_name(gpum_session session, VkQueue queue,
 
 enum {
     /* Collect counts as well as times. You promise to set the next three flags where they apply, and to declare each
-     * vkCmdExecuteCommands and each suspending render pass. */
+     * vkCmdExecuteCommands. */
     GPUM_VK_RECORDER_COUNT = 1,
     GPUM_VK_RECORDER_MESH_DRAWS = 2,     /* It draws mesh tasks, which forbids the vertex-pipeline counts. */
     GPUM_VK_RECORDER_OWN_STATISTICS = 4, /* Your own pipeline-statistics queries may be active in it. */
@@ -112,7 +112,8 @@ typedef struct gpum_vk_recorder_desc {
 GPUM_API gpum_result gpum_vk_recorder_begin(gpum_session session, VkCommandBuffer command_buffer,
                                             const gpum_vk_recorder_desc* desc, gpum_recorder* out_recorder);
 
-/* Scopes lie outside render passes unless the pass is declared. A declaration brackets one command:
+/* Scopes lie outside render passes unless the pass is declared. A pass that suspends or resumes is always declared.
+ * A declaration brackets one command:
  *
  *     gpum_vk_recorder_cut;  vkCmdBeginRendering, vkCmdBeginRenderPass, vkCmdNextSubpass;  gpum_vk_recorder_enter_pass
  *     gpum_vk_recorder_cut;  vkCmdEndRendering, vkCmdEndRenderPass;                        gpum_vk_recorder_leave_pass
@@ -150,7 +151,8 @@ typedef struct gpum_vk_submit {
 } gpum_vk_submit;
 
 /* vkQueueSubmit and vkQueueSubmit2, with the library's own batches before and after yours. After any error but
- * GPUM_ERROR_DEVICE_LOST, nothing was submitted and the recorders are unchanged. Threads: whichever may use `queue`. */
+ * GPUM_ERROR_DEVICE_LOST, nothing was submitted and the recorders are unchanged. It refuses with
+ * GPUM_ERROR_BUSY while 4,096 submits have not finished. Threads: whichever may use `queue`. */
 GPUM_API gpum_result gpum_vk_queue_submit(gpum_session session, VkQueue queue, uint32_t submit_count,
                                           const VkSubmitInfo* submits, VkFence fence, const gpum_vk_submit_desc* desc);
 GPUM_API gpum_result gpum_vk_queue_submit2(gpum_session session, VkQueue queue, uint32_t submit_count,

@@ -104,11 +104,22 @@ template <class T> std::span<const T> input_array(const T* items, uint32_t count
 void check_struct_size(uint32_t given, size_t known, const char* parameter);
 void check_unknown_fields_are_zero(const void* given, size_t known, uint32_t size, const char* parameter);
 
+// So that a later version can give the field a meaning.
+template <class Struct> void check_reserved_is_zero(const Struct& given, const char* parameter) {
+    if constexpr (requires { given.reserved; }) {
+        constexpr std::array<std::byte, sizeof given.reserved> zeros{};
+        if (std::memcmp(&given.reserved, zeros.data(), zeros.size()) != 0) [[unlikely]] {
+            fail(GPUM_ERROR_INVALID_PARAMETER, "`reserved` in `", parameter, "` is not zero. Zero the struct first.");
+        }
+    }
+}
+
 template <class Struct> const Struct& input_struct(const Struct* given, const char* parameter) {
     if (required(given, parameter)->struct_size != sizeof(Struct)) [[unlikely]] {
         check_struct_size(given->struct_size, sizeof(Struct), parameter);
         check_unknown_fields_are_zero(given, sizeof(Struct), given->struct_size, parameter);
     }
+    check_reserved_is_zero(*given, parameter);
     return *given;
 }
 

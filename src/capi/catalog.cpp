@@ -76,6 +76,7 @@ std::vector<gpum_option_value> option_values(const gpum_instance_desc& desc) {
     std::vector<gpum_option_value> values(desc.option_count);
     for (uint32_t i = 0; i < desc.option_count; ++i) {
         values[i] = *GPUM_AT(gpum_option_value, required(desc.options, "options"), desc.option_stride, i);
+        check_reserved_is_zero(values[i], "options");
     }
     return values;
 }

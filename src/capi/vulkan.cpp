@@ -204,9 +204,8 @@ gpum_result gpum_vk_submit_commit(gpum_vk_submit submit, int32_t vk_result) {
         if (vk_result > 0)
             fail(GPUM_ERROR_INVALID_PARAMETER, "`vk_result` is ", vk_result, ", which no submit returns.");
         const auto prepared = call.remove(submit);
-        if (prepared->submission == nullptr) return;
         use_up_on_loss(prepared->recorders, [&] {
-            vulkan::commit_submit(*prepared->session, prepared->queue, *prepared->submission,
+            vulkan::commit_submit(*prepared->session, prepared->queue, prepared->submission,
                                   static_cast<VkResult>(vk_result));
         });
         if (vk_result == VK_SUCCESS) std::ranges::for_each(prepared->recorders, use_up);

@@ -213,6 +213,7 @@ TEST_CASE_METHOD(Objects, "bad values are refused, and named") {
     using gpumetrics::Source;
     namespace vulkan = gpumetrics::vulkan;
     CHECK_FAILS(INVALID_PARAMETER, "`log_level` 9", gpumetrics::Context({.log_level = 9}));
+    CHECK_FAILS(INVALID_PARAMETER, "`reserved` in `desc`", Source(context, {.reserved = 1}));
     CHECK_FAILS(INVALID_PARAMETER, "`type` 9", Source(context, {.type = 9}));
     CHECK_FAILS(INVALID_PARAMETER, "`graphics_api` 9", Source(context, {.graphics_api = 9}));
     CHECK_FAILS(INVALID_PARAMETER, "`categories` has unknown bits", Source(context, {.categories = 16}));

@@ -268,3 +268,85 @@ TEST_CASE_METHOD(Recording, "frames are numbered by the application, and end onc
     CHECK(rows.frames[0].time_status == GPUM_STATUS_NOT_COLLECTED);
     CHECK(rows.frames[1].time_status == GPUM_STATUS_VALID);
 }
+
+TEST_CASE("a scope that lost a child has no exclusive value") {
+    Recording fixture(
+        "gpu.duration, gpu.duration@exclusive, pipeline.samples_passed, pipeline.samples_passed@exclusive");
+    const std::string loss = GENERATE("dropped", "skipped", "dropped in a secondary");
+    const gpum_recorder secondary = fixture.begin(1, GPUM_VK_RECORDER_COUNT | GPUM_VK_RECORDER_SECONDARY);
+    if (loss == "dropped in a secondary") const Scope child(secondary, nullptr);
+    gpum_recorder_end(secondary);
+    const gpum_recorder recorder = fixture.begin(0, GPUM_VK_RECORDER_COUNT);
+    {
+        const Scope grandparent(recorder, "grandparent");
+        const Scope parent(recorder, "parent");
+        gpumetrics::vulkan::execute(recorder, {secondary}, [] {});
+        if (loss == "dropped") const Scope child(recorder, nullptr);
+        if (loss == "skipped") {
+            gpum_recorder_pause(recorder);
+            {
+                const Scope child(recorder, "child");
+            }
+            gpum_recorder_resume(recorder);
+        }
+    }
+    const Rows rows = fixture.finish(recorder);
+    const Row parent = rows.only("parent");
+    CHECK(parent.status("gpu.duration") == "valid");
+    CHECK(parent.bits("gpu.duration@exclusive") == GPUM_NO_VALUE);
+    CHECK(parent.bits("pipeline.samples_passed@exclusive") == GPUM_NO_VALUE);
+    CHECK(rows.only("grandparent").value("gpu.duration@exclusive") == 2);
+}
+
+TEST_CASE_METHOD(Recording, "a parent that does not enclose the child that it lost is partial") {
+    const gpum_recorder recorder = begin(0, GPUM_VK_RECORDER_COUNT);
+    const gpum_scope earlier = gpum_scope_begin(recorder, "earlier");
+    gpum_scope_end(recorder, earlier);
+    if (GENERATE(true, false)) {
+        CHECK_FAILS(INVALID_PARAMETER, "longer than",
+                    try_scope(recorder, {.name = std::string(5000, 'x').c_str(), .parent = earlier}));
+    } else {
+        const Scope child(recorder, {.name = "child", .parent = earlier});
+        CHECK(gpum_vk_recorder_enter_pass(recorder, 0, 0) == GPUM_SUCCESS);
+    }
+    gpum_vk_recorder_leave_pass(recorder);
+    const Rows rows = finish(recorder);
+    CHECK(rows.only("earlier").status("pipeline.samples_passed") == "partial");
+    CHECK(rows.only("frame").status("pipeline.samples_passed") == "partial");
+}
+
+TEST_CASE("naming the enclosing reserved scope as parent is the same as not naming it") {
+    Recording fixture("gpu.duration@exclusive");
+    const gpum_scope reserved = fixture.session.reserve("reserved");
+    const gpum_recorder recorder = fixture.begin();
+    {
+        const Scope part(recorder, {.reserved_scope = reserved});
+        const Scope child(recorder, {.name = "child", .parent = GENERATE(true, false) ? reserved : gpum_scope{}});
+    }
+    CHECK(fixture.finish(recorder).only("reserved").value("gpu.duration@exclusive") == 2);
+}
+
+TEST_CASE_METHOD(Recording, "a scope around a resume that was not declared has no valid count") {
+    const gpum_recorder recorder = begin(0, GPUM_VK_RECORDER_COUNT | GPUM_VK_RECORDER_RESUMES_PASS);
+    {
+        const Scope scope(recorder, "unseen");
+    }
+    for (const Row& row : finish(recorder).all) CHECK(row.bits("pipeline.samples_passed") == GPUM_NO_VALUE);
+}
+
+TEST_CASE_METHOD(Recording, "a recorder is in one prepared submit at a time, and a loss is heard from any commit") {
+    const std::array recorders{begin(0, GPUM_VK_RECORDER_REUSABLE)};
+    gpum_recorder_end(recorders[0]);
+    VkQueue queue = null_driver::handle<VkQueue>();
+    const gpum_vk_submit_desc desc = gpumetrics::vulkan::submit_desc(recorders);
+    gpum_vk_submit first{};
+    gpum_vk_submit second{};
+    REQUIRE(gpum_vk_submit_prepare(session, queue, &desc, &first) == GPUM_SUCCESS);
+    CHECK_FAILS(INVALID_OPERATION, "Commit that first", gpum_vk_submit_prepare(session, queue, &desc, &second));
+
+    const auto no_recorders = gpumetrics::sized<gpum_vk_submit_desc>();
+    REQUIRE(gpum_vk_submit_prepare(session, queue, &no_recorders, &second) == GPUM_SUCCESS);
+    CHECK_FAILS(DEVICE_LOST, "lost", gpum_vk_submit_commit(second, VK_ERROR_DEVICE_LOST));
+    CHECK_FAILS(DEVICE_LOST, "lost", gpum_session_wait(session, GPUM_WAIT_FOREVER));
+    CHECK_FAILS(DEVICE_LOST, "lost", gpum_vk_submit_commit(first, VK_ERROR_DEVICE_LOST));
+}

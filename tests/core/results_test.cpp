@@ -189,6 +189,19 @@ TEST_CASE_METHOD(Frames, "a program that never collects and never ends a frame s
     CHECK(info.dropped_scopes == 0);
     Rows rows;
     rows.take_from(forgotten);
-    CHECK(rows.all.size() <= 2000);
+    // The last 32 submits and their frames are collected by this poll, after the kept rows have been taken.
+    CHECK(rows.all.size() <= 2000 + 64);
     CHECK(rows.all.size() + rows.dropped_rows == 20'000 + (20'000 - 1024));
+}
+
+TEST_CASE_METHOD(Frames, "a snapshot does not keep showing an old frame while every scope is dropped") {
+    gpumetrics::Stats stats(context);
+    add_frame({{"work", 1}});
+    add_frame({{nullptr, 1}});
+    stats.add_all(reader);
+    const gpum_snapshot snapshot = stats.snapshot();
+    CHECK(snapshot.frame->frame == 1);
+    CHECK(snapshot.frame->dropped_scopes == 1);
+    CHECK(summary_of(snapshot, 0, 0).last_status == GPUM_STATUS_DROPPED);
+    CHECK(std::isnan(summary_of(snapshot, 0, 1).last));
 }

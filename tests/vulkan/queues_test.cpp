@@ -199,3 +199,23 @@ TEST_CASE("16 threads record interleaved scopes, and the tree is exact") {
         if (!is_right) FAIL("Row " << i << " is wrong: " << child.path);
     }
 }
+
+TEST_CASE("a failed submit may be tried on another queue, and one that got no fence ends with the next") {
+    Gpu gpu({.fake = FakeHardware{}});
+    Commands first = gpu.record();
+    {
+        const Scope scope(first, "unfenced");
+    }
+    first.end();
+    gpu.wrapper.should_fail = [](const std::string& call) { return call == "vkQueueSubmit"; };
+    CHECK_FAILS(OUT_OF_MEMORY, "host memory",
+                gpu.try_submit({&first}, {.queue = gpu.wrapper.queue(graphics_family, 1)}));
+
+    int submits = 0;
+    gpu.wrapper.should_fail = [&](const std::string& call) { return call == "vkQueueSubmit" && submits++ > 0; };
+    gpu.submit({&first}, {.fence = make_fence(gpu.owner, 0)});
+    gpu.wrapper.should_fail = nullptr;
+    CHECK_FAILS(BUSY, "submit any recorder", gpum_session_destroy(gpu.session, 0));
+    Commands second = gpu.record();
+    CHECK(gpu.run(second).only("unfenced").status(duration) == "dropped");
+}

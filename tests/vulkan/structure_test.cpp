@@ -333,3 +333,51 @@ TEST_CASE("protected work and a source that is switched off record nothing, and 
     }
     CHECK(gpu.wrapper.calls["vkQueueSubmit"] == 1);
 }
+
+TEST_CASE("a pass that secondaries suspend and resume gets no query in between, and counting goes on after it") {
+    Gpu gpu;
+    Commands first = gpu.record(counting | GPUM_VK_RECORDER_SECONDARY);
+    first.begin_rendering({.flags = VK_RENDERING_SUSPENDING_BIT});
+    first.draw(1);
+    first.end_rendering();
+    Commands second = gpu.record(counting | GPUM_VK_RECORDER_SECONDARY | GPUM_VK_RECORDER_RESUMES_PASS);
+    second.begin_rendering({.flags = VK_RENDERING_RESUMING_BIT});
+    second.draw(2);
+    second.end_rendering();
+
+    Commands primary = gpu.record();
+    const auto recorded = [&] {
+        return gpu.wrapper.with_checker([&](QueryChecker& checker) { return checker.query_commands(primary.handle); });
+    };
+    {
+        const Scope whole(primary, "whole");
+        size_t before_suspension = 0;
+        {
+            const Scope suspends(primary, "suspends");
+            gpumetrics::check(gpum_vk_recorder_cut(primary));
+            before_suspension = recorded();
+            primary.execute({&first.end()});
+        }
+        CHECK(recorded() == before_suspension + 1);
+        primary.execute({&second.end()});
+        const Scope after(primary, "after");
+        primary.pass(4);
+    }
+    const Rows rows = gpu.run(primary);
+    CHECK(rows.only("suspends").status(duration) == "unsupported");
+    CHECK(rows.only("after").value(duration) > 0);
+    gpu.check_triangles(rows.only("after"), 4);
+    gpu.check_triangles(rows.only("whole"), 7);
+}
+
+TEST_CASE("an exclusive count for regions leaves out draws, with no other metric selected") {
+    Gpu gpu({.metrics = "pipeline.samples_passed@region@exclusive"});
+    Commands commands = gpu.record();
+    {
+        const Scope region(commands, "region");
+        commands.pass(1);
+        const Scope draw(commands, {.boundary = GPUM_BOUNDARY_DRAW, .name = "draw"});
+        commands.pass(2);
+    }
+    CHECK(gpu.run(commands).only("region").value("pipeline.samples_passed@exclusive") == 4096);
+}

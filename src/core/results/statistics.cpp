@@ -74,7 +74,7 @@ void Statistics::add(const Batch& batch) {
     for (const gpum_frame& frame : batch.completed_frames) {
         auto node = pending_.extract(frame.frame);
         // With rows missing its totals would be wrong, and with no scope it has nothing to show.
-        if (node.mapped().row_count != frame.row_count || frame.row_count == 1) continue;
+        if (node.mapped().row_count != frame.row_count || (frame.row_count == 1 && frame.dropped_scopes == 0)) continue;
         node.mapped().record = frame;
         complete(std::move(node.mapped()));
     }

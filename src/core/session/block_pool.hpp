@@ -109,7 +109,7 @@ public:
 
     void return_all(BlockPool<Block>& pool) { pool.release_chain(std::exchange(*this, {}).first_); }
 
-    [[nodiscard]] const Block* first() const { return first_; }
+    [[nodiscard]] Block* first() const { return first_; }
     [[nodiscard]] Block* last() const { return last_; }
 
 private:

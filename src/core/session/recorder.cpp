@@ -37,7 +37,7 @@ void Recorder::start(const QueryPlan& query_plan, const RecorderTraits& declared
     plan = &query_plan;
     scope_count = dropped_scopes = skipped_scopes = optional_slots = part_count_ = muted_depth_ = 0;
     rows_per_boundary = {};
-    is_ended = is_unreadable = is_pinned_ = pass_suspends_ = false;
+    is_ended = is_unreadable = lost_outermost_scopes = is_pinned_ = pass_suspends_ = false;
     pinned_queue = GPUM_NO_INDEX;
 
     first_scope_id_ = make_id(IdType::scope, next_stamp(), 0);
@@ -49,7 +49,8 @@ void Recorder::start(const QueryPlan& query_plan, const RecorderTraits& declared
     lost_counts = start_paused;
     has_counters_ = !counters.empty();
     is_in_pass_ = traits.continues_pass;
-    move_to(traits.views, traits.resumes_pass);
+    secondaries_before_ = 0;
+    move_to(traits.views, false, traits.resumes_pass);
 }
 
 void Recorder::release_storage() {
@@ -66,7 +67,12 @@ void Recorder::require_recording() const {
 }
 
 uint32_t Recorder::parent_from(uint64_t id) const {
-    if (id_type(id) == IdType::reserved_scope) return ScopeRecord::reserved_parent + supplies_.reserved_number(id);
+    if (id_type(id) == IdType::reserved_scope) {
+        const uint32_t whole = ScopeRecord::reserved_parent + supplies_.reserved_number(id);
+        const ScopeRecord* const open = innermost_->record;
+        const bool is_in_its_part = open != nullptr && (open->flags & ScopeRecord::part) != 0 && open->parent == whole;
+        return is_in_its_part ? innermost_->index : whole;
+    }
     if (id_in_range(id, first_scope_id_, scope_count)) return id_index(id);
     fail(GPUM_ERROR_INVALID_PARAMETER, "`parent` is neither a recorded scope of this recorder nor a reserved scope. "
                                        "A parent in another recorder must come from gpum_scope_reserve.");
@@ -79,23 +85,40 @@ Recorder::Begun Recorder::begin_linked_scope(const gpum_scope_desc& desc, gpum_b
     if (int{desc.name != nullptr} + int{desc.interned_name.id != 0} + int{desc.reserved_scope.id != 0} != 1) {
         fail(GPUM_ERROR_INVALID_PARAMETER, "Set exactly one of `name`, `interned_name` and `reserved_scope`.");
     }
-    if ((restrictions_ & ~elaborate) != 0) return begin_restricted();
-
+    require_recording();
     if (desc.reserved_scope.id != 0) {
         if (desc.parent.id != 0 || boundary != GPUM_BOUNDARY_REGION) {
             fail(GPUM_ERROR_INVALID_PARAMETER,
                  "A reserved scope is a region, and has the `parent` it was reserved with.");
         }
         const uint32_t whole = ScopeRecord::reserved_parent + supplies_.reserved_number(desc.reserved_scope.id);
+        const uint32_t count_before = scope_count;
         const Begun begun = open_scope({0, desc.tag, whole, boundary, ScopeRecord::part | ScopeRecord::adopted});
-        if (!begun.was_dropped) ++part_count_;
+        part_count_ += scope_count - count_before;
         return begun;
     }
     // The child of a scope that was not recorded has no place in the tree.
-    if (desc.parent.id == first_scope_id_ + muted_index) return {abandon_scope(), true};
+    if (desc.parent.id == first_scope_id_ + muted_index)
+        return is_muted_by_drop_ ? Begun{abandon_scope(), true} : skip_scope();
+
     const uint32_t parent = parent_from(desc.parent.id);
-    return open_scope({name_of(desc), desc.tag, parent, boundary,
-                       parent != innermost_->index ? uint8_t{ScopeRecord::adopted} : uint8_t{0}});
+    if (parent == innermost_->index) return open_scope({name_of(desc), desc.tag, parent, boundary});
+    try {
+        const Begun begun = open_scope({name_of(desc), desc.tag, parent, boundary, ScopeRecord::adopted});
+        if (id_index(begun.id) == muted_index) lose_child_of(parent);
+        return begun;
+    } catch (...) {
+        lose_child_of(parent);
+        throw;
+    }
+}
+
+// A parent that does not enclose its child has none of that child's work in its own segments.
+void Recorder::lose_child_of(uint32_t parent) {
+    if (parent >= ScopeRecord::reserved_parent) return;
+    ScopeBlock* block = scope_blocks.first();
+    for (; parent >= ScopeBlock::size; parent -= ScopeBlock::size) block = block->next;
+    block->records[parent].flags |= ScopeRecord::lost_counts;
 }
 
 Recorder::Begun Recorder::open_scope_with_care(uint32_t name, uint64_t tag, uint32_t parent, gpum_boundary boundary,
@@ -122,7 +145,11 @@ Recorder::Begun Recorder::begin_restricted() {
     if ((restrictions_ & after_cut) != 0) refuse_after_cut();
     // A scope shares the fate of the unrecorded one that encloses it.
     if (muted_depth_ > 0 && is_muted_by_drop_) return {abandon_scope(), true};
-    is_muted_by_drop_ = false;
+    return skip_scope();
+}
+
+Recorder::Begun Recorder::skip_scope() {
+    if (muted_depth_ == 0) is_muted_by_drop_ = false;
     ++skipped_scopes;
     return {mute(), false};
 }
@@ -138,6 +165,8 @@ bool Recorder::make_room() {
 }
 
 uint64_t Recorder::mute() {
+    if (innermost_->record != nullptr) innermost_->record->flags |= ScopeRecord::lost_children;
+    lost_outermost_scopes = lost_outermost_scopes || innermost_->record == nullptr;
     ++muted_depth_;
     restrictions_ |= muted;
     return first_scope_id_ + muted_index;

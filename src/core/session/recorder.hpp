@@ -154,6 +154,8 @@ private:
     void end_scope_with_care(uint64_t id);
     void skip_extra_views(Slot first);
     Begun begin_restricted();
+    Begun skip_scope();
+    void lose_child_of(uint32_t parent);
     [[nodiscard]] std::string describe(const ScopeRecord& record) const;
     bool make_room();
     bool may_end(uint64_t id);
@@ -166,7 +168,7 @@ private:
     void end_segment();
     void lose_counts(uint8_t flags = ScopeRecord::lost_counts);
     [[nodiscard]] bool may_have_active_query() const;
-    void move_to(uint32_t views, bool is_sealed);
+    void move_to(uint32_t views, bool holds_only_secondaries, bool suspended);
 
     RecorderSupplies& supplies_;
     Backend& backend_;
@@ -181,6 +183,8 @@ private:
     bool has_counters_ = false;
 
     uint32_t part_count_ = 0;
+    uint32_t first_scope_here_ = 0; // The first that began after the last declaration.
+    size_t secondaries_before_ = 0; // Those of earlier declarations.
     uint32_t muted_depth_ = 0;
     bool is_muted_by_drop_ = false;
     bool is_in_pass_ = false;

@@ -67,10 +67,14 @@ void Recorder::start_counting() {
 }
 
 void Recorder::stop_counting(ScopeRecord& record) {
+    // Nothing can run while a pass is suspended, so a scope that lies wholly there surrounds a resume that was not
+    // declared, and work that was not counted.
+    if (is_suspended && (innermost_ + 1)->index >= first_scope_here_) record.flags |= ScopeRecord::lost_counts;
     if (record.count_status != GPUM_STATUS_VALID) return;
     if (is_pinned_) {
         // Its query runs on to the end of the pass, and takes in work that is not its own.
         record.count_status = GPUM_STATUS_DROPPED;
+        record.flags |= ScopeRecord::lost_counts;
         lose_counts();
         return;
     }
@@ -83,10 +87,12 @@ bool Recorder::may_have_active_query() const {
     return is_pinned_ || (traits.counts && has_owner && !is_sealed_ && (restrictions_ & (paused | after_cut)) == 0);
 }
 
-void Recorder::move_to(uint32_t views, bool is_sealed) {
+void Recorder::move_to(uint32_t views, bool holds_only_secondaries, bool suspended) {
     views_ = views;
-    is_sealed_ = is_sealed;
-    timestamp_width_ = is_sealed || plan->timestamps == nullptr ? 0 : views * plan->slots_per_timestamp;
+    is_suspended = suspended;
+    is_sealed_ = holds_only_secondaries || suspended;
+    first_scope_here_ = scope_count;
+    timestamp_width_ = is_sealed_ || plan->timestamps == nullptr ? 0 : views * plan->slots_per_timestamp;
     restrictions_ &= static_cast<uint8_t>(~(after_cut | elaborate));
     if (has_counters_ || timestamp_width_ != 1) restrictions_ |= elaborate;
     begin_segment();
@@ -106,7 +112,7 @@ void Recorder::enter_pass(PassDeclaration pass) {
     is_pinned_ = was_active;
     is_in_pass_ = true;
     pass_suspends_ = pass.suspends;
-    move_to(pass.views, pass.holds_only_secondaries);
+    move_to(pass.views, pass.holds_only_secondaries, false);
     if (crosses_subpass) refuse_uncut("the next subpass");
     if (is_pinned_ && pass.holds_only_secondaries) refuse_uncut("a pass that holds secondaries");
     if (is_pinned_ && pass.suspends) refuse_uncut("a pass that suspends");
@@ -120,14 +126,17 @@ void Recorder::leave_pass() {
     if (crosses_pass_end) lose_counts();
     // A segment that spanned the pass may have outlived its scope.
     end_segment();
-    move_to(1, pass_suspends_);
+    move_to(1, false, pass_suspends_);
     if (crosses_pass_end) refuse_uncut("its pass ends");
 }
 
 void Recorder::executed(bool all_recorded) {
     const bool was_active = may_have_active_query();
     if (!all_recorded || was_active) lose_counts();
-    move_to(views_, is_sealed_);
+    // Outside a pass, secondaries may suspend one or finish one that was suspended.
+    const bool has_new = std::exchange(secondaries_before_, secondaries.size()) != secondaries.size();
+    const bool suspended = has_new && !is_in_pass_ ? secondaries.back().recording->is_suspended : is_suspended;
+    move_to(views_, is_in_pass_ && is_sealed_, suspended);
     if (was_active) refuse_uncut("it executes secondaries");
 }
 

@@ -21,6 +21,7 @@ struct ScopeRecord {
         lost_counts = 8,
         dropped_counts = 16, // Some were lost for want of slots.
         left_open = 32,
+        lost_children = 64, // Their work is in its own, so it has no exclusive value.
     };
 
     uint64_t tag;
@@ -58,14 +59,16 @@ struct Recording {
     std::vector<SlotLane> counters;
     std::vector<Secondary> secondaries;
     bool is_ended = false;
+    bool is_suspended = false; // Between a pass that suspends and the one that resumes it.
     // A secondary did work outside its scopes that it could not count.
     bool lost_counts = false;
+    bool lost_outermost_scopes = false;
     // Some slots may never be written, and reading them could hang the queue.
     bool is_unreadable = false;
 
     // Guarded by the session's lock.
     uint32_t holders = 0;
-    bool is_submitted = false;
+    bool is_prepared = false; // In a submit that is not committed yet.
     uint32_t pinned_queue = GPUM_NO_INDEX;
     uint64_t last_visit = 0;
     uint32_t last_execution = 0;

@@ -6,8 +6,6 @@
 namespace gpum {
 namespace {
 
-constexpr uint32_t reserved_parent = ScopeRecord::reserved_parent;
-
 // Rounds to the nearest, for any result below 2^51. Adding 1.5 * 2^52 leaves an integer in a double's low bits, which
 // unlike a conversion has a vector form on every processor.
 int64_t to_ns(int64_t ticks, double period_ns) {
@@ -105,6 +103,8 @@ void RowWriter::write_tree(const Execution& execution) {
     gpum_boundary* const boundaries = batch_->boundaries.data() + first_row_;
     uint64_t* const tags = batch_->tags.data() + first_row_;
     PathTable& path_table = paths_;
+    if (!is_top_level && execution.recording->lost_outermost_scopes)
+        scopes[execution.parent_scope].flags |= ScopeRecord::lost_children;
 
     execution.recording->for_each_scope([&](uint32_t index, const ScopeRecord& record) {
         const size_t i = first_scope + index;

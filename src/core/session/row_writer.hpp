@@ -14,6 +14,8 @@ public:
     void write(const Submission& submission, Batch& batch);
 
 private:
+    static constexpr uint32_t reserved_parent = ScopeRecord::reserved_parent;
+
     // What the later steps need of each scope.
     struct Scope {
         uint32_t parent; // As in a ScopeRecord, but numbered across the submit and never `no_parent`.

@@ -2,11 +2,6 @@
 #include "core/session/row_writer.hpp"
 
 namespace gpum {
-namespace {
-
-constexpr uint32_t reserved_parent = ScopeRecord::reserved_parent;
-
-} // namespace
 
 // Adds each segment's count to the scope that owns it.
 void RowWriter::add_segments(const Execution& execution, const QueryPlan::Coverage& coverage, uint64_t* sums) {
@@ -87,6 +82,10 @@ void RowWriter::make_exclusive(size_t column, bool enclosed_only) {
         } else {
             batch_->set_value(column, first_row_ + parent, Value::missing(statuses[i]));
         }
+    }
+    for (uint32_t i = 0; i < count_; ++i) {
+        if (statuses[i] != GPUM_STATUS_VALID || (scopes_[i].flags & ScopeRecord::lost_children) == 0) continue;
+        batch_->set_value(column, first_row_ + i, Value::missing(GPUM_STATUS_PARTIAL));
     }
 }
 

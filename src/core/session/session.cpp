@@ -81,7 +81,6 @@ Recorder& Session::begin_recorder(const RecorderTraits& traits) {
     const QueryPlan& plan = backend_->plan(*selection_, traits);
     Recorder& recorder = recorders_.take([this] { return std::make_unique<Recorder>(supplies_); });
     recorder.holders = 1;
-    recorder.is_submitted = false;
     const bool paused = is_paused_;
     lock.unlock();
     try {
@@ -142,7 +141,8 @@ Frame& Session::frame_numbered(uint64_t number) {
     return frame;
 }
 
-void Session::check_primaries(std::span<Recording* const> primaries, uint32_t queue) const {
+void Session::check_primaries(std::span<Recording* const> primaries) const {
+    const uint32_t family = primaries.front()->traits.family;
     for (const Recording* primary : primaries) {
         if (&static_cast<const Recorder*>(primary)->session() != this) {
             fail(GPUM_ERROR_INVALID_PARAMETER, "A recorder belongs to another session.");
@@ -152,12 +152,23 @@ void Session::check_primaries(std::span<Recording* const> primaries, uint32_t qu
             fail(GPUM_ERROR_INVALID_PARAMETER,
                  "A submit names primaries only. Declare a secondary where it is executed.");
         }
-        if (primary->traits.family != queues_[queue].family) {
-            fail(GPUM_ERROR_INVALID_PARAMETER, "One submit has recorders of families ", queues_[queue].family, " and ",
+        if (primary->traits.family != family) {
+            fail(GPUM_ERROR_INVALID_PARAMETER, "One submit has recorders of families ", family, " and ",
                  primary->traits.family, ".");
         }
-        if (!primary->traits.is_reusable && primary->is_submitted) {
-            fail(GPUM_ERROR_INVALID_OPERATION, "A recorder is already in a prepared submit.");
+    }
+}
+
+void Session::check_executions(const Submission& submission, uint32_t queue) const {
+    for (const Execution& execution : submission.executions) {
+        if (execution.recording->is_prepared) {
+            fail(GPUM_ERROR_INVALID_OPERATION,
+                 "A recorder is in a submit that was prepared and not committed. Commit that first.");
+        }
+        const uint32_t pinned = execution.recording->pinned_queue;
+        if (pinned != GPUM_NO_INDEX && pinned != queue) {
+            fail(GPUM_ERROR_INVALID_OPERATION, "A recorder stays on its first queue, ", quoted(queues_[pinned].name),
+                 ".");
         }
     }
 }
@@ -180,20 +191,15 @@ Submission& Session::prepare(const void* queue_handle, std::span<Recording* cons
              *last_ended_frame_ + 1, ".");
     }
 
+    check_primaries(primaries);
     const uint32_t index = queue_index(queue_handle, primaries.front()->traits.family);
-    check_primaries(primaries, index);
     Queue& queue = queues_[index];
     Submission& submission = queue.submissions.take([&] { return backend_->make_submission(queue.family); });
     bool has_repeat = false;
     try {
         submission.serial = next_serial_++;
         has_repeat = submission.lay_out(primaries, submission.serial);
-        for (const Execution& execution : submission.executions) {
-            const uint32_t pinned = execution.recording->pinned_queue;
-            if (pinned == GPUM_NO_INDEX || pinned == index) continue;
-            fail(GPUM_ERROR_INVALID_OPERATION, "A reusable recorder stays on its first queue, ",
-                 quoted(queues_[pinned].name), ".");
-        }
+        check_executions(submission, index);
         submission.frame = &frame_numbered(frame_number);
         queue.in_flight.push_back(&submission);
     } catch (...) {
@@ -203,8 +209,7 @@ Submission& Session::prepare(const void* queue_handle, std::span<Recording* cons
 
     for (const Execution& execution : submission.executions) {
         ++execution.recording->holders;
-        execution.recording->is_submitted = true;
-        execution.recording->pinned_queue = index;
+        execution.recording->is_prepared = true;
     }
     ++submission.frame->pending_submits;
     ++submits_in_flight_;
@@ -224,10 +229,12 @@ void Session::commit(Submission& submission, bool has_run) {
     const std::scoped_lock lock(mutex_);
     submission.is_committed = true;
     submission.has_run = has_run;
-    if (!has_run) {
-        for (const Execution& execution : submission.executions) execution.recording->is_submitted = false;
-        return;
+    for (const Execution& execution : submission.executions) {
+        execution.recording->is_prepared = false;
+        // Only one queue's order keeps a later use of its slots behind this one.
+        if (has_run || submission.has_sent_resets) execution.recording->pinned_queue = submission.queue;
     }
+    if (!has_run) return;
     submission.number = submits_run_++;
     std::array<uint32_t, 4>& rows = submission.frame->rows_per_boundary;
     submission.first_indices = rows;

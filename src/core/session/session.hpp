@@ -68,7 +68,8 @@ private:
     // These need `mutex_`.
     void require_open() const;
     uint32_t queue_index(const void* handle, uint32_t family);
-    void check_primaries(std::span<Recording* const> primaries, uint32_t queue) const;
+    void check_primaries(std::span<Recording* const> primaries) const;
+    void check_executions(const Submission& submission, uint32_t queue) const;
     Frame& frame_numbered(uint64_t number);
     void release_locked(Recording& recording);
     void retire(Submission& submission);

@@ -100,9 +100,9 @@ bool Session::wait(uint64_t timeout_ns) {
         const std::scoped_lock collecting(collect_mutex_);
         collect();
         const std::scoped_lock guard(mutex_);
-        return std::ranges::all_of(queues_, [&](const Queue& queue) {
-            return queue.in_flight.empty() || queue.in_flight.front()->serial >= first_later_serial;
-        });
+        return published_state_.load() == State::device_lost || std::ranges::all_of(queues_, [&](const Queue& queue) {
+                   return queue.in_flight.empty() || queue.in_flight.front()->serial >= first_later_serial;
+               });
     });
 }
 
@@ -117,7 +117,9 @@ void Session::close(uint64_t timeout_ns) {
         });
         fail(GPUM_ERROR_BUSY, "The session was not destroyed, because ", submits_in_flight_,
              " submits have not finished. ",
-             all_committed ? "Let the queues run, then destroy it again." : "Commit every submit that was prepared.");
+             all_committed ? "Let the queues run, then destroy it again. If the driver ran out of memory for a fence, "
+                             "first submit any recorder to that queue."
+                           : "Commit every submit that was prepared.");
     }
     is_closed_ = true;
     if (!frames_.empty()) last_ended_frame_ = frames_.back()->number;

@@ -69,7 +69,7 @@ bool Submission::lay_out(std::span<Recording* const> primaries, uint64_t visit) 
     words = {};
     word_count = optional_slots = 0;
     scope_count = read_attempts = 0;
-    has_reusable = is_committed = has_run = false;
+    has_reusable = has_sent_resets = is_committed = has_run = false;
     outcome = GPUM_STATUS_VALID;
 
     bool has_repeat = false;

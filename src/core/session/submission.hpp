@@ -61,6 +61,7 @@ public:
     uint64_t number = 0; // Among the submits that ran.
     Frame* frame = nullptr;
     std::array<uint32_t, 4> first_indices{};
+    bool has_sent_resets = false; // Ahead of the application's own submit.
     bool is_committed = false;
     bool has_run = false; // False if the application's own submit failed.
 

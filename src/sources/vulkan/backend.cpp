@@ -118,7 +118,8 @@ const QueryPlan& VulkanBackend::plan(const Selection& selection, const RecorderT
     for (const gpum_column& column : selection.columns()) {
         if (metric_definitions()[column.metric].query == VK_QUERY_TYPE_TIMESTAMP) continue;
         key.selected |= 1U << column.metric;
-        key.boundaries |= column.boundaries;
+        // An exclusive count needs its children's, whatever their boundary.
+        key.boundaries |= column.is_exclusive != 0 ? all_boundaries : column.boundaries;
     }
     const auto known = plans_.find(key);
     return known != plans_.end() ? known->second : plans_.emplace(key, make_plan(key)).first->second;

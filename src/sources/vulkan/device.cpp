@@ -47,6 +47,7 @@ LogicalDevice::LogicalDevice(const gpum_vk_session_desc& desc)
     VkPhysicalDeviceProperties properties{};
     instance_vk.vkGetPhysicalDeviceProperties(desc.physical_device, &properties);
     instance_vk.vkGetPhysicalDeviceMemoryProperties(desc.physical_device, &memory);
+    allocations_left = properties.limits.maxMemoryAllocationCount / 4;
     // Driver ids need Vulkan 1.2, which the application's instance may not have asked for.
     is_lavapipe = properties.vendorID == VK_VENDOR_ID_MESA && properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     // Its driver version is no guide: it was 1 for years.
@@ -58,8 +59,10 @@ LogicalDevice::LogicalDevice(const gpum_vk_session_desc& desc)
     }
 }
 
+void LogicalDevice::check_family(uint32_t index) const { check_index("Queue family", index, families.size()); }
+
 const VkQueueFamilyProperties& LogicalDevice::family(uint32_t index) const {
-    check_index("Queue family", index, families.size());
+    check_family(index);
     return families[index];
 }
 

@@ -2,11 +2,12 @@
 
 #include "sources/vulkan/functions.hpp"
 
+#include <atomic>
 #include <optional>
 
 namespace gpum::vulkan {
 
-// The application's device, and what the library may do with it. Immutable.
+// The application's device, and what the library may do with it.
 struct LogicalDevice {
     explicit LogicalDevice(const gpum_vk_session_desc& desc);
 
@@ -14,7 +15,8 @@ struct LogicalDevice {
         return allocation_callbacks ? &*allocation_callbacks : nullptr;
     }
     [[nodiscard]] bool has(gpum_vk_features feature) const { return (features & feature) != 0; }
-    // Fails if there is no such family.
+    // Both fail if there is no such family.
+    void check_family(uint32_t index) const;
     [[nodiscard]] const VkQueueFamilyProperties& family(uint32_t index) const;
 
     InstanceFunctions instance_vk;
@@ -24,6 +26,8 @@ struct LogicalDevice {
     std::optional<VkAllocationCallbacks> allocation_callbacks;
     std::vector<VkQueueFamilyProperties> families;
     VkPhysicalDeviceMemoryProperties memory{};
+    // The library takes at most a quarter of the memory allocations that the device allows.
+    mutable std::atomic<int64_t> allocations_left{0};
     float timestamp_period_ns = 1;
     bool can_read_device_clock = false;
     bool can_read_monotonic_clock = false;

@@ -45,7 +45,11 @@ bool ReadbackBuffer::create(size_t words) {
     if (!type) return false;
     const VkMemoryAllocateInfo memory_info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, *type};
     VkDeviceMemory memory = VK_NULL_HANDLE;
-    if (vk.vkAllocateMemory(device_.handle, &memory_info, device_.allocator(), &memory) != VK_SUCCESS) return false;
+    if (--device_.allocations_left < 0 ||
+        vk.vkAllocateMemory(device_.handle, &memory_info, device_.allocator(), &memory) != VK_SUCCESS) {
+        ++device_.allocations_left;
+        return false;
+    }
     memory_ = memory;
 
     void* mapped = nullptr;
@@ -59,7 +63,10 @@ bool ReadbackBuffer::create(size_t words) {
 
 void ReadbackBuffer::destroy() {
     if (buffer_ != VK_NULL_HANDLE) device_.vk.vkDestroyBuffer(device_.handle, buffer_, device_.allocator());
-    if (memory_ != VK_NULL_HANDLE) device_.vk.vkFreeMemory(device_.handle, memory_, device_.allocator());
+    if (memory_ != VK_NULL_HANDLE) {
+        device_.vk.vkFreeMemory(device_.handle, memory_, device_.allocator());
+        ++device_.allocations_left;
+    }
     buffer_ = VK_NULL_HANDLE;
     memory_ = VK_NULL_HANDLE;
     mapped_ = {};

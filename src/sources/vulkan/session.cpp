@@ -32,12 +32,12 @@ std::shared_ptr<IMetricsSource> create_family_source(Session& session, uint32_t 
 }
 
 void name_queue(Session& session, VkQueue queue, uint32_t family, const char* name) {
-    check_index("Queue family", family, device_of(session).families.size());
+    device_of(session).check_family(family);
     session.name_queue(queue, family, name);
 }
 
 Recorder& begin_recorder(Session& session, VkCommandBuffer commands, const gpum_vk_recorder_desc& desc) {
-    check_index("Queue family", desc.queue_family, device_of(session).families.size());
+    device_of(session).check_family(desc.queue_family);
     check_flags("`flags`", desc.flags, (GPUM_VK_RECORDER_PROTECTED << 1U) - 1);
     const auto has = [&](uint32_t flag) { return (desc.flags & flag) != 0; };
     if (has(GPUM_VK_RECORDER_CONTINUES_PASS) && !has(GPUM_VK_RECORDER_SECONDARY)) {

@@ -25,8 +25,8 @@ struct SubmitRequest {
 void submit(const SubmitRequest& request, std::span<const VkSubmitInfo> batches, VkFence fence);
 void submit(const SubmitRequest& request, std::span<const VkSubmitInfo2> batches, VkFence fence);
 
-// Null if there are no primaries, and so nothing to commit.
+// Null if there are no primaries.
 Submission* prepare_submit(const SubmitRequest& request);
-void commit_submit(Session& session, VkQueue queue, Submission& prepared, VkResult result);
+void commit_submit(Session& session, VkQueue queue, Submission* prepared, VkResult result);
 
 } // namespace gpum::vulkan

@@ -76,6 +76,12 @@ void commit(Session& session, Submission& submission, VkResult result) {
     session.commit(submission, result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST);
 }
 
+// For a submit with no recorders.
+void check_unmeasured(Session& session, VkResult result) {
+    if (result == VK_ERROR_DEVICE_LOST) session.report_device_lost();
+    check(result, "The submit");
+}
+
 VulkanSubmission& prepare(const SubmitRequest& request) {
     auto& submission =
         static_cast<VulkanSubmission&>(request.session.prepare(request.queue, request.primaries, request.frame));
@@ -95,10 +101,8 @@ VulkanSubmission& prepare(const SubmitRequest& request) {
 template <class Batch, class Function>
 void submit_with(Function queue_submit, const SubmitRequest& request, std::span<const Batch> batches, VkFence fence) {
     if (request.primaries.empty()) {
-        const VkResult result =
-            queue_submit(request.queue, static_cast<uint32_t>(batches.size()), batches.data(), fence);
-        if (result == VK_ERROR_DEVICE_LOST) request.session.report_device_lost();
-        return check(result, "The submit");
+        return check_unmeasured(
+            request.session, queue_submit(request.queue, static_cast<uint32_t>(batches.size()), batches.data(), fence));
     }
     check_each_runs_once(request.primaries, batches);
     ScratchVector<Batch, 16> all;
@@ -143,11 +147,16 @@ Submission* prepare_submit(const SubmitRequest& request) {
     const VkResult result = submit_own(device, request.queue, submission.before, VK_NULL_HANDLE);
     if (result != VK_SUCCESS) commit(request.session, submission, result);
     check(result, "Submitting the query resets");
+    submission.has_sent_resets = true;
     return &submission;
 }
 
-void commit_submit(Session& session, VkQueue queue, Submission& prepared, VkResult result) {
-    auto& submission = static_cast<VulkanSubmission&>(prepared);
+void commit_submit(Session& session, VkQueue queue, Submission* prepared, VkResult result) {
+    if (prepared == nullptr) {
+        if (result == VK_ERROR_DEVICE_LOST) check_unmeasured(session, result);
+        return;
+    }
+    auto& submission = static_cast<VulkanSubmission&>(*prepared);
     // If the application's submit failed, the resets may still be running, and there is nothing to copy.
     if (result != VK_SUCCESS) submission.after = nullptr;
     if (result != VK_ERROR_DEVICE_LOST && submit_tail(device_of(session), queue, submission) == VK_ERROR_DEVICE_LOST) {
