@@ -23,35 +23,51 @@ Statistics::Statistics(uint32_t window_frames) : window_(window_frames != 0 ? wi
     if (window_ > max_window) fail(GPUM_ERROR_INVALID_PARAMETER, "`window_frames` is above ", max_window, ".");
 }
 
-void Statistics::add_row(FrameRows& rows, const Batch& batch, size_t row) {
-    const std::span<const gpum_column> columns = batch.selection->columns();
-    const char* const queue_name = batch.queues[row] != GPUM_NO_INDEX ? batch.queue_names[batch.queues[row]] : "";
-    auto known = rows.positions.find(batch.paths[row]);
-    if (known == rows.positions.end()) {
-        rows.cells.resize((rows.paths.size() + 1) * columns.size());
-        rows.paths.push_back({batch.paths[row], 0, queue_name});
-        known = rows.positions.emplace(batch.paths[row], rows.paths.size() - 1).first;
-    }
-    PathTotals& totals = rows.paths[known->second];
-    if (totals.queue_name != queue_name) totals.queue_name = "";
-    ++totals.calls;
-    ++rows.row_count;
+void Statistics::index_paths(const FrameRows& rows) {
+    for (uint32_t i = 0; i < rows.paths.size(); ++i) positions_[rows.paths[i].path] = i;
+}
 
-    for (size_t i = 0; i < columns.size(); ++i) {
-        Cell& cell = rows.cells[(known->second * columns.size()) + i];
-        const Value value = batch.value(i, row);
-        if (totals.calls == 1) {
-            cell.status = value.status;
-        } else if (value.is_valid() != (cell.status == GPUM_STATUS_VALID)) {
-            cell.status = GPUM_STATUS_PARTIAL;
+bool Statistics::has_path(const FrameRows& rows, uint32_t path) const {
+    return positions_[path] < rows.paths.size() && rows.paths[positions_[path]].path == path;
+}
+
+void Statistics::add_rows(FrameRows& rows, const Batch& batch, size_t first, size_t end) {
+    const std::span<const gpum_column> columns = batch.selection->columns();
+    rows.selection = batch.selection;
+    index_paths(rows);
+    row_positions_.resize(batch.row_count());
+    for (size_t row = first; row < end; ++row) {
+        const uint32_t path = batch.paths[row];
+        const char* const queue_name = batch.queues[row] != GPUM_NO_INDEX ? batch.queue_names[batch.queues[row]] : "";
+        if (!has_path(rows, path)) {
+            positions_[path] = static_cast<uint32_t>(rows.paths.size());
+            rows.paths.push_back({path, 0, queue_name});
         }
-        const double number = to_double(value, columns[i].storage);
-        switch (columns[i].aggregation) {
-        case GPUM_AGGREGATION_SUM: cell.value += number; break;
-        case GPUM_AGGREGATION_MEAN: cell.value += (number - cell.value) / totals.calls; break;
-        default: cell.value = number;
+        PathTotals& totals = rows.paths[row_positions_[row] = positions_[path]];
+        if (totals.queue_name != queue_name) totals.queue_name = "";
+        ++totals.calls;
+    }
+
+    rows.cells.resize(rows.paths.size() * columns.size());
+    for (size_t i = 0; i < columns.size(); ++i) {
+        const gpum_column column = columns[i];
+        for (size_t row = first; row < end; ++row) {
+            Cell& cell = rows.cells[(row_positions_[row] * columns.size()) + i];
+            const Value value = batch.value(i, row);
+            if (value.status != cell.status &&
+                (cell.count == 0 || value.is_valid() || cell.status == GPUM_STATUS_VALID)) {
+                cell.status = cell.count == 0 ? value.status : gpum_status{GPUM_STATUS_PARTIAL};
+            }
+            ++cell.count;
+            const double number = to_double(value, column.storage);
+            switch (column.aggregation) {
+            case GPUM_AGGREGATION_SUM: cell.value += number; break;
+            case GPUM_AGGREGATION_MEAN: cell.value += (number - cell.value) / cell.count; break;
+            default: cell.value = number;
+            }
         }
     }
+    rows.row_count += end - first;
 }
 
 void Statistics::add(const Batch& batch) {
@@ -62,14 +78,11 @@ void Statistics::add(const Batch& batch) {
     }
     path_table_ = batch.path_table;
     if (batch.path_view.count > path_view_.count) path_view_ = batch.path_view;
+    positions_.resize(path_view_.count);
 
-    FrameRows* rows = nullptr;
-    for (size_t row = 0; row < batch.row_count(); ++row) {
-        if (row == 0 || batch.frames[row] != batch.frames[row - 1]) {
-            rows = &pending_[batch.frames[row]];
-            rows->selection = batch.selection;
-        }
-        add_row(*rows, batch, row);
+    for (size_t first = 0, end = 0; first < batch.row_count(); first = end) {
+        while (end < batch.row_count() && batch.frames[end] == batch.frames[first]) ++end;
+        add_rows(pending_[batch.frames[first]], batch, first, end);
     }
     for (const gpum_frame& frame : batch.completed_frames) {
         auto node = pending_.extract(frame.frame);
@@ -128,6 +141,7 @@ void Statistics::list_in_tree_order() {
     for (const auto& [path, history] : histories_) {
         if (path != 0 && is_in_window(history.last_seen)) children[path_view_.parents[path]].push_back(path);
     }
+    for (auto& [parent, paths] : children) std::ranges::sort(paths);
     snapshot_.paths.clear();
     snapshot_.depths.clear();
     std::vector<std::pair<uint32_t, uint32_t>> stack{{0, 0}};
@@ -167,6 +181,7 @@ std::optional<gpum_snapshot> Statistics::snapshot() {
     const std::scoped_lock lock(mutex_);
     if (!last_) return std::nullopt;
     const FrameRows& last = *last_;
+    index_paths(last);
     list_in_tree_order();
     Snapshot& out = snapshot_;
     const std::vector<size_t> keys = keys_of(*last.selection);
@@ -180,15 +195,15 @@ std::optional<gpum_snapshot> Statistics::snapshot() {
 
     for (size_t entry = 0; entry < entries; ++entry) {
         const History& history = histories_.at(out.paths[entry]);
-        const auto position = last.positions.find(out.paths[entry]);
-        const bool is_in_frame = position != last.positions.end();
+        const uint32_t position = positions_[out.paths[entry]];
+        const bool is_in_frame = has_path(last, out.paths[entry]);
         out.names[entry] = path_view_.names[out.paths[entry]];
-        out.calls[entry] = is_in_frame ? last.paths[position->second].calls : 0;
+        out.calls[entry] = is_in_frame ? last.paths[position].calls : 0;
         out.queue_names[entry] = history.queue_name;
         for (size_t column = 0; column < keys.size(); ++column) {
             gpum_summary& summary = out.summaries[(column * entries) + entry] = summarize(history, keys[column]);
             if (!is_in_frame) continue;
-            const Cell& cell = last.cells[(position->second * keys.size()) + column];
+            const Cell& cell = last.cells[(position * keys.size()) + column];
             summary.last_status = cell.status;
             if (cell.status == GPUM_STATUS_VALID) summary.last = cell.value;
         }

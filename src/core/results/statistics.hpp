@@ -23,6 +23,7 @@ private:
     // One path's rows within one frame, combined.
     struct Cell {
         double value = 0;
+        uint32_t count = 0;
         gpum_status status = GPUM_STATUS_VALID;
     };
 
@@ -35,7 +36,6 @@ private:
     struct FrameRows {
         std::shared_ptr<const Selection> selection;
         uint64_t row_count = 0;
-        std::unordered_map<uint32_t, size_t> positions; // By path.
         std::vector<PathTotals> paths;
         std::vector<Cell> cells; // A run of one per column for each of `paths`.
         gpum_frame record{};
@@ -63,7 +63,9 @@ private:
         std::vector<gpum_summary> summaries;
     };
 
-    static void add_row(FrameRows& rows, const Batch& batch, size_t row);
+    void index_paths(const FrameRows& rows);
+    [[nodiscard]] bool has_path(const FrameRows& rows, uint32_t path) const;
+    void add_rows(FrameRows& rows, const Batch& batch, size_t first, size_t end);
     void complete(FrameRows rows);
     std::vector<size_t> keys_of(const Selection& selection);
     [[nodiscard]] bool is_in_window(uint64_t frame_count) const { return frame_count + window_ > frame_count_; }
@@ -76,10 +78,12 @@ private:
     std::shared_ptr<const PathTable> path_table_;
     PathTable::View path_view_;
     std::map<uint64_t, FrameRows> pending_;
+    std::vector<uint32_t> positions_; // By path, for the frame that was last indexed. Stale for paths that it lacks.
+    std::vector<uint32_t> row_positions_;
     std::optional<FrameRows> last_;
     uint64_t frame_count_ = 0;
     std::unordered_map<std::string, size_t> column_keys_; // By name, so that history outlives a change of selection.
-    std::map<uint32_t, History> histories_;
+    std::unordered_map<uint32_t, History> histories_;
     std::vector<double> sorted_;
     Snapshot snapshot_;
 };
