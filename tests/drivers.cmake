@@ -15,10 +15,19 @@ if(GPUM_TEST_TOOLS)
     set(swiftshader_environment ${current_layer} VK_ICD_FILENAMES=${GPUM_TEST_TOOLS}/swiftshader/vk_swiftshader_icd.json)
 endif()
 
+add_library(keep_drivers_loaded MODULE sanitizers/keep_drivers_loaded.cpp)
+target_compile_options(keep_drivers_loaded PRIVATE -fno-sanitize=all)
+target_link_options(keep_drivers_loaded PRIVATE -fno-sanitize=all)
+if(GPUM_SANITIZE)
+    set(sanitizers ${CMAKE_CURRENT_SOURCE_DIR}/sanitizers)
+    set(sanitizer_environment LD_PRELOAD=$<TARGET_FILE:keep_drivers_loaded> ASAN_OPTIONS=verify_asan_link_order=0
+        LSAN_OPTIONS=suppressions=${sanitizers}/leaks.txt:print_suppressions=0 TSAN_OPTIONS=suppressions=${sanitizers}/races.txt)
+endif()
+
 # Runs a command with only that driver visible.
 function(gpum_add_driver_test name driver)
     add_test(NAME ${name}.${driver} COMMAND ${ARGN})
     set(environment ${${driver}_environment} GPUM_TEST_DRIVER=${driver} NODEVICE_SELECT=1 MESA_SHADER_CACHE_DISABLE=true
-        GPUMETRICS_DISABLE=)
+        GPUMETRICS_DISABLE= ${sanitizer_environment})
     set_tests_properties(${name}.${driver} PROPERTIES ENVIRONMENT "${environment}" LABELS ${driver} TIMEOUT 900)
 endfunction()

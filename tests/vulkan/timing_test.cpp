@@ -71,19 +71,22 @@ TEST_CASE("neighbouring scopes each get their own work's time") {
     const bool are_draws = GENERATE(true, false);
     CAPTURE(flags, are_draws);
     const auto record = [&](Commands& commands) {
-        const auto work = [&](uint32_t load) {
-            are_draws ? commands.draw(1, load) : commands.dispatch(size / 8, load);
+        // Repeats of one piece of work, since a piece has a fixed cost too.
+        const auto work = [&](uint32_t quarters) {
+            for (uint32_t i = 0; i < quarters; ++i) {
+                are_draws ? commands.draw(1, heavy / 4) : commands.dispatch(size / 8, heavy / 4);
+            }
         };
         if (are_draws) commands.begin_rendering();
         for (const uint32_t quarters : {1, 3}) {
             const Scope scope(commands, quarters == 1 ? "light" : "heavy");
-            work(quarters * heavy / 4);
+            work(quarters);
         }
         {
             const Scope scope(commands, "empty");
         }
         // No scope may be charged for this.
-        work(heavy);
+        work(4);
         if (are_draws) commands.end_rendering();
     };
     CHECK(any_run(gpu, flags, record, [](const Timed& timed) {
