@@ -21,6 +21,7 @@ function(gpum_add_test_program name)
 endfunction()
 
 include(drivers.cmake)
+add_subdirectory(i915)
 
 file(GLOB vulkan_sources CONFIGURE_DEPENDS vulkan/*.cpp)
 gpum_add_test_program(vulkan_test ${vulkan_sources} doubles/driver_wrapper.cpp doubles/host_clock.cpp doubles/query_checker.cpp)

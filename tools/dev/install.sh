@@ -2,7 +2,7 @@
 # What ./dev needs, and how it gets it.
 
 build_packages=(cmake g++ glslang-tools libcli11-dev libspdlog-dev libvulkan-dev ninja-build nlohmann-json3-dev)
-test_packages=(binutils catch2 make mesa-vulkan-drivers pkg-config vulkan-validationlayers)
+test_packages=(binutils catch2 libdrm-dev make mesa-vulkan-drivers pkg-config vulkan-validationlayers)
 clang=19
 
 # Drivers and peers that the system does not package. They stay out of the checkout, and clones share them.
