@@ -42,7 +42,8 @@ struct Workload {
         };
         while (frames.size() * scope_count < 200'000) {
             frames.emplace_back();
-            for (left = scope_count; left > 0;) walk(walk, site_count);
+            left = scope_count;
+            while (left > 0) walk(walk, site_count);
         }
     }
 

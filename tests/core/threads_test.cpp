@@ -67,9 +67,8 @@ TEST_CASE("threads record, submit, select and read at once, and every row arrive
         }
     };
     on_threads(writers + 3, [&](size_t i) {
-        if (i < writers) write(i);
-        if (i == writers) steer();
-        if (i > writers) read(i - writers - 1);
+        if (i == writers) return steer();
+        i < writers ? write(i) : read(i - writers - 1);
     });
     CHECK(wrong == 0);
 }

@@ -25,7 +25,7 @@ template <class Work> void add_counts_of(Counts& total, Work work) {
 
 } // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(*-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 extern "C" void* __libc_malloc(size_t size);
 extern "C" void* __libc_memalign(size_t alignment, size_t size);
 
@@ -50,7 +50,7 @@ extern "C" int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
     ++counts.locks;
     return real(mutex);
 }
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(*-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 
 int main() try {
     constexpr uint64_t warm_up_frames = 10;

@@ -94,7 +94,7 @@ uid_t unprivileged(uid_t id) {
 
 static_assert(sizeof(struct stat) == sizeof(struct stat64), "The 64-bit forms are taken to be the plain ones");
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(*-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
 int open(const char* path, int flags, ...) {
@@ -204,7 +204,7 @@ int __lxstat(int /*version*/, const char* path, struct stat* status) noexcept {
 int __fxstat(int /*version*/, int fd, struct stat* status) noexcept { return stat_descriptor(fd, status); }
 
 } // extern "C"
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(*-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 
 // By the assembler, because the C library declares some of them with types of their own.
 #define ALIAS(alias, name) asm(".globl " #alias "\n.set " #alias ", " #name)

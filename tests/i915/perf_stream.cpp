@@ -68,7 +68,6 @@ void PerfStream::deliver(const OaReport& report) {
     // While this is open, the write cannot raise SIGPIPE either.
     const Descriptor reader(reopen(writer_->get(), O_RDONLY | O_NONBLOCK));
     Record record{};
-    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): it is non-blocking
     while (read(reader.get(), &record, sizeof record) > 0) {
     }
     record = {{.type = DRM_I915_PERF_RECORD_SAMPLE, .size = sizeof record}, report};

@@ -70,7 +70,7 @@ TEST_CASE("5,000 scopes all arrive, or as many as the cap allows") {
     CHECK(rows.frames.at(0).dropped_scopes == 5000 - expected);
     CHECK(gpu.session.info().dropped_scopes == 5000 - expected);
     CHECK(rows.only("frame").status(samples) == (cap != 0 ? "partial" : "valid"));
-    CHECK(rows.only("frame").bits(samples) == 16 * expected);
+    CHECK(rows.only("frame").bits(samples) == uint64_t{16} * expected);
 }
 
 TEST_CASE("a pool that cannot be created drops values, and a later one works") {

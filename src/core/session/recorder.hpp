@@ -39,7 +39,9 @@ public:
     };
 
     explicit Recorder(RecorderSupplies& supplies)
-        : supplies_(supplies), backend_(supplies.backend), names_(supplies.names) {}
+        : supplies_(supplies), backend_(supplies.backend), names_(supplies.names) {
+        innermost_ = open_.data();
+    }
 
     [[nodiscard]] Session& session() const { return supplies_.session; }
 
@@ -175,7 +177,7 @@ private:
     NameTable& names_;
     ScopeRecord* next_record_ = nullptr;
     ScopeRecord* block_end_ = nullptr;
-    OpenScope* innermost_ = open_.data();
+    OpenScope* innermost_ = nullptr;
     uint64_t first_scope_id_ = 0;
     uint32_t timestamp_width_ = 0; // 0 where none may be written.
     uint32_t views_ = 1;

@@ -81,6 +81,7 @@ public:
     std::vector<Device> devices() override {
         discover();
         std::vector<Device> devices;
+        devices.reserve(gpus_.size());
         for (const Gpu& gpu : gpus_) devices.push_back(gpu.device);
         return devices;
     }
