@@ -47,7 +47,10 @@ target_compile_definitions(core_test PRIVATE
     GPUM_LIBRARY_FILE="$<TARGET_FILE:gpumetrics>"
     GPUM_NULL_LOADER_DIR="$<TARGET_FILE_DIR:null_loader>"
     GPUM_PLUGIN_FILE="$<TARGET_FILE:test_plugin>")
-gpum_add_driver_test(core lavapipe core_test)
+if(GPUM_SANITIZE STREQUAL "thread")
+    set(core_filter "~[one-thread]")
+endif()
+gpum_add_driver_test(core lavapipe core_test ${core_filter})
 
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 add_executable(example_minimal_disabled ${examples}/minimal/minimal.c ${examples}/common/headless.c ${examples}/common/resources.c)

@@ -150,7 +150,8 @@ TEST_CASE_METHOD(Frames, "statistics leave out a frame that lost rows or scopes,
     CHECK_FAILS(INVALID_PARAMETER, "another session", stats.add_all(other.reader));
 }
 
-TEST_CASE_METHOD(Frames, "slot use stays flat over 100,000 rounds of submitting two recorders and discarding one") {
+TEST_CASE_METHOD(Frames, "slot use stays flat over 100,000 rounds of submitting two recorders and discarding one",
+                 "[one-thread]") {
     uint32_t early_slots = 0;
     uint64_t rows = 0;
     for (uint64_t round = 0; round < 100'000; ++round) {
