@@ -1,9 +1,7 @@
 #include "contenders.hpp"
 
 #include "doubles/null_session.hpp"
-
-#include <algorithm>
-#include <optional>
+#include "scopes.hpp"
 
 namespace {
 
@@ -57,36 +55,13 @@ private:
 class Gpumetrics final : public Contender {
 public:
     Gpumetrics(const Workload& workload, Interface interface)
-        : workload_(workload), interface_(interface),
-          fixture_(null_driver::session_desc(interface == Interface::c_counting ? "gpu.duration,pipeline.*"
-                                                                                : "gpu.duration")) {
-        for (const std::string& name : workload.names) {
-            interned_.push_back(
-                gpumetrics::sized<gpum_scope_desc>({.interned_name = fixture_.context.intern(name.c_str())}));
-        }
-    }
+        : flags_(interface == Interface::c_counting ? GPUM_VK_RECORDER_COUNT : 0),
+          fixture_(null_driver::session_desc(Scopes::selection_for(interface))),
+          scopes_(workload, interface, fixture_.context) {}
 
     void record(size_t thread) override {
-        const gpum_recorder recorder =
-            fixture_.begin(thread, interface_ == Interface::c_counting ? GPUM_VK_RECORDER_COUNT : 0);
-        std::array<gpum_scope, Workload::max_depth> open{};
-        const auto end = [&](size_t depth) { gpum_scope_end(recorder, open[depth]); };
-        if (interface_ == Interface::c_interned) {
-            workload_.replay(
-                [&](uint32_t site, size_t depth) { gpum_scope_begin_with(recorder, &interned_[site], &open[depth]); },
-                end);
-        } else if (interface_ == Interface::cpp_strings) {
-            std::array<std::optional<gpumetrics::Scope>, Workload::max_depth> scopes;
-            workload_.replay(
-                [&](uint32_t site, size_t depth) { scopes[depth].emplace(recorder, workload_.names[site].c_str()); },
-                [&](size_t depth) { scopes[depth].reset(); });
-        } else {
-            workload_.replay(
-                [&](uint32_t site, size_t depth) {
-                    open[depth] = gpum_scope_begin(recorder, workload_.names[site].c_str());
-                },
-                end);
-        }
+        const gpum_recorder recorder = fixture_.begin(thread, flags_);
+        scopes_.record(recorder);
         gpumetrics::check(gpum_recorder_end(recorder));
         recorders_[thread] = recorder;
     }
@@ -94,22 +69,13 @@ public:
     size_t collect(size_t threads) override {
         gpumetrics::check(fixture_.submit({recorders_.data(), threads}, frame_));
         fixture_.session.end_frame(frame_++);
-        size_t timed = 0;
-        while (const gpumetrics::Batch batch = fixture_.reader.poll()) {
-            timed +=
-                static_cast<size_t>(std::count(batch->statuses, batch->statuses + batch->row_count, GPUM_STATUS_VALID));
-            timed -= batch->completed_frame_count;
-            if (interface_ == Interface::c_statistics) stats_.add(batch);
-        }
-        return timed;
+        return scopes_.read(fixture_.reader);
     }
 
 private:
-    const Workload& workload_;
-    const Interface interface_;
+    const uint32_t flags_;
     NullSession fixture_;
-    gpumetrics::Stats stats_{fixture_.context};
-    std::vector<gpum_scope_desc> interned_;
+    Scopes scopes_;
     std::array<gpum_recorder, max_threads> recorders_{};
     uint64_t frame_ = 0;
 };

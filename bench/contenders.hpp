@@ -17,7 +17,7 @@ public:
     virtual size_t collect(size_t threads) = 0;
 };
 
-enum class Interface : uint8_t { c_strings, c_interned, cpp_strings, c_counting, c_statistics };
+enum class Interface : uint8_t { c_strings, c_interned, cpp_strings, c_counting, c_statistics, c_cpu_time };
 
 // The walk alone, which is taken off every figure.
 std::unique_ptr<Contender> make_bare(const Workload& workload);
@@ -25,3 +25,15 @@ std::unique_ptr<Contender> make_bare(const Workload& workload);
 std::unique_ptr<Contender> make_floor(const Workload& workload);
 std::unique_ptr<Contender> make_gpumetrics(const Workload& workload, Interface interface);
 std::unique_ptr<Contender> make_tracy(const Workload& workload);
+
+// The same three on OpenGL, with one thread.
+std::unique_ptr<Contender> make_gl_floor(const Workload& workload);
+std::unique_ptr<Contender> make_gl_gpumetrics(const Workload& workload, Interface interface);
+std::unique_ptr<Contender> make_gl_tracy(const Workload& workload);
+
+template <class SourceLocation> std::vector<SourceLocation> tracy_sites(const Workload& workload) {
+    std::vector<SourceLocation> sites;
+    sites.reserve(workload.names.size());
+    for (const std::string& name : workload.names) sites.push_back({name.c_str(), "record", __FILE__, __LINE__, 0});
+    return sites;
+}

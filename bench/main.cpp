@@ -1,5 +1,6 @@
-// Times a scope, recorded and collected, beside Tracy and the floor. docs/performance.md gives the method.
+// Times a scope beside Tracy and the floor, and the planner. docs/performance.md gives the method.
 #include "contenders.hpp"
+#include "planning.hpp"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -110,6 +111,13 @@ void measure(size_t scopes, uint32_t seed, Json& rows) {
     const Entry& cpp = add(make_gpumetrics(workload, Interface::cpp_strings));
     const Entry& counting = add(make_gpumetrics(workload, Interface::c_counting));
     const Entry& statistics = add(make_gpumetrics(workload, Interface::c_statistics));
+    const Entry& cpu_time = add(make_gpumetrics(workload, Interface::c_cpu_time));
+    const Entry& gl_floor = add(make_gl_floor(workload));
+    const Entry& gl_tracy = add(make_gl_tracy(workload));
+    const Entry& gl_strings = add(make_gl_gpumetrics(workload, Interface::c_strings));
+    const Entry& gl_interned = add(make_gl_gpumetrics(workload, Interface::c_interned));
+    const Entry& gl_cpp = add(make_gl_gpumetrics(workload, Interface::cpp_strings));
+    const Entry& gl_cpu_time = add(make_gl_gpumetrics(workload, Interface::c_cpu_time));
     const Entry& floor_on_two = add(make_floor(workload), 2);
     const Entry& tracy_on_two = add(make_tracy(workload), 2);
     const Entry& strings_on_two = add(make_gpumetrics(workload, Interface::c_strings), 2);
@@ -134,24 +142,50 @@ void measure(size_t scopes, uint32_t seed, Json& rows) {
 
     const std::string size = ", " + std::to_string(scopes) + " a frame";
     const double quarter = tracy.total_ns() / 4;
-    rows.push_back(row_of("C, string names" + size, strings, floor, tracy, quarter));
-    rows.push_back(row_of("C, interned names" + size, interned, floor, tracy, quarter));
-    rows.push_back(row_of("C++, string names" + size, cpp, floor, tracy, quarter));
+    rows.push_back(row_of("Vulkan, C, string names" + size, strings, floor, tracy, quarter));
+    rows.push_back(row_of("Vulkan, C, interned names" + size, interned, floor, tracy, quarter));
+    rows.push_back(row_of("Vulkan, C++, string names" + size, cpp, floor, tracy, quarter));
     rows.push_back(
-        row_of("C, two threads" + size, strings_on_two, floor_on_two, tracy_on_two, 1.2 * strings.total_ns()));
-    rows.push_back(row_of("C, with statistics" + size, statistics, floor, tracy, std::nullopt));
-    rows.push_back(row_of("C, with 8 counts" + size, counting, floor, tracy, std::nullopt));
+        row_of("Vulkan, C, two threads" + size, strings_on_two, floor_on_two, tracy_on_two, 1.2 * strings.total_ns()));
+    rows.push_back(row_of("Vulkan, C, with statistics" + size, statistics, floor, tracy, std::nullopt));
+    rows.push_back(row_of("Vulkan, C, with 8 counts" + size, counting, floor, tracy, std::nullopt));
+    rows.push_back(row_of("Vulkan, C, with cpu.duration" + size, cpu_time, floor, tracy, std::nullopt));
+    const double half = gl_tracy.total_ns() / 2;
+    rows.push_back(row_of("GL, C, string names" + size, gl_strings, gl_floor, gl_tracy, half));
+    rows.push_back(row_of("GL, C, interned names" + size, gl_interned, gl_floor, gl_tracy, half));
+    rows.push_back(row_of("GL, C++, string names" + size, gl_cpp, gl_floor, gl_tracy, half));
+    rows.push_back(row_of("GL, C, with cpu.duration" + size, gl_cpu_time, gl_floor, gl_tracy, std::nullopt));
+}
+
+void measure_planning(uint32_t seed, Json& rows) {
+    for (const uint32_t metrics : {10U, 1000U, 10'000U}) {
+        for (const auto& [kind, ms] :
+             {std::pair("simulated", plan_instances_ms(metrics, seed)), {"tangled", plan_tangle_ms(metrics, seed)}}) {
+            constexpr double target_ms = 10;
+            rows.push_back({{"name", "Planning " + std::to_string(metrics) + " " + kind + " metrics"},
+                            {"value", ms},
+                            {"unit", "ms"},
+                            {"floor", nullptr},
+                            {"peer", nullptr},
+                            {"target", metrics == 1000 ? Json(target_ms) : Json()},
+                            {"met", metrics == 1000 ? Json(ms < target_ms) : Json()}});
+        }
+    }
 }
 
 void print_table(const Json& rows) {
-    std::printf("CPU ns per Vulkan scope on a no-op driver. The peer is Tracy's shared client, unconnected.\n\n");
-    std::printf("%-34s %7s %8s %7s %7s %7s %9s %7s\n", "", "record", "collect", "total", "floor", "Tracy", "of Tracy",
+    std::printf("CPU ns per scope on a no-op driver. The peer is Tracy's shared client, unconnected.\n\n");
+    std::printf("%-44s %7s %8s %7s %7s %7s %9s %7s\n", "", "record", "collect", "total", "floor", "Tracy", "of Tracy",
                 "target");
     for (const Json& row : rows) {
         const auto number = [&](const char* field) { return row.at(field).get<double>(); };
-        std::printf("%-34s %7.1f %8.1f %7.1f %7.1f %7.1f %9.2f", row.at("name").get<std::string>().c_str(),
-                    number("record"), number("collect"), number("value"), number("floor"), number("peer"),
-                    number("value") / number("peer"));
+        std::printf("%-44s", row.at("name").get<std::string>().c_str());
+        if (row.at("peer").is_null()) {
+            std::printf(" %24.2f %-25s", number("value"), "ms");
+        } else {
+            std::printf(" %7.1f %8.1f %7.1f %7.1f %7.1f %9.2f", number("record"), number("collect"), number("value"),
+                        number("floor"), number("peer"), number("value") / number("peer"));
+        }
         if (!row.at("met").is_null())
             std::printf(" %7.1f %s", number("target"), row.at("met").get<bool>() ? "met" : "MISSED");
         std::printf("\n");
@@ -172,6 +206,7 @@ int main(int argc, char** argv) try {
 
     Json rows = Json::array();
     for (const size_t scopes : sizes) measure(scopes, seed, rows);
+    measure_planning(seed, rows);
     if (format == "json") {
         std::puts(rows.dump(2).c_str());
     } else {

@@ -17,10 +17,8 @@ public:
           context_(tracy::CreateVkContext(
               null_driver::handle<VkInstance>(), null_driver::handle<VkPhysicalDevice>(),
               null_driver::handle<VkDevice>(), null_driver::handle<VkQueue>(), commands_, null_driver::get_proc_addr,
-              null_driver::function<PFN_vkGetDeviceProcAddr>("vkGetDeviceProcAddr"), false)) {
-        for (const std::string& name : workload.names)
-            sites_.push_back({name.c_str(), "record", __FILE__, __LINE__, 0});
-    }
+              null_driver::function<PFN_vkGetDeviceProcAddr>("vkGetDeviceProcAddr"), false)),
+          sites_(tracy_sites<tracy::SourceLocationData>(workload)) {}
     ~Tracy() override { tracy::DestroyVkContext(context_); }
     Tracy(const Tracy&) = delete;
     Tracy& operator=(const Tracy&) = delete;

@@ -1,7 +1,11 @@
+add_library(example_print STATIC common/print.c)
+gpum_enable_warnings(example_print)
+target_include_directories(example_print PUBLIC common)
+target_link_libraries(example_print PUBLIC gpumetrics::gpumetrics)
+
 add_library(example_common STATIC common/headless.c common/resources.c)
 gpum_enable_warnings(example_common)
-target_include_directories(example_common PUBLIC common)
-target_link_libraries(example_common PUBLIC gpumetrics::gpumetrics gpum::vulkan_loader)
+target_link_libraries(example_common PUBLIC example_print gpum::vulkan_loader)
 
 add_executable(example_minimal minimal/minimal.c)
 gpum_enable_warnings(example_minimal)
@@ -17,3 +21,20 @@ gpum_enable_warnings(example_renderer)
 file(GLOB shaders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} renderer/shaders/*.vert renderer/shaders/*.frag renderer/shaders/*.comp)
 gpum_add_shaders(example_renderer vulkan1.1 ${shaders})
 target_link_libraries(example_renderer PRIVATE example_common Threads::Threads)
+
+add_executable(example_own_source own_source.c)
+gpum_enable_warnings(example_own_source)
+target_compile_definitions(example_own_source PRIVATE _POSIX_C_SOURCE=200809L)
+target_link_libraries(example_own_source PRIVATE example_print)
+
+# The library itself needs no GL to build.
+find_package(OpenGL QUIET COMPONENTS OpenGL EGL)
+if(TARGET OpenGL::EGL AND TARGET OpenGL::OpenGL)
+    add_library(example_gl_common STATIC common/headless_gl.c)
+    gpum_enable_warnings(example_gl_common)
+    target_link_libraries(example_gl_common PUBLIC example_print OpenGL::EGL OpenGL::OpenGL)
+
+    add_executable(example_opengl opengl.c)
+    gpum_enable_warnings(example_opengl)
+    target_link_libraries(example_opengl PRIVATE example_gl_common)
+endif()

@@ -32,18 +32,44 @@ foreach(driver ${gpum_test_drivers})
     gpum_add_driver_test(vulkan ${driver} vulkan_test)
 endforeach()
 
+if(NOT TARGET example_gl_common)
+    message(FATAL_ERROR "The tests need EGL and OpenGL (libegl-dev, libgl-dev and libopengl-dev on Debian and Ubuntu)")
+endif()
+add_library(test_gl STATIC doubles/gl_wrapper.cpp opengl/gl.cpp)
+gpum_enable_warnings(test_gl)
+target_link_libraries(test_gl PUBLIC test_support example_gl_common)
+
+file(GLOB opengl_sources CONFIGURE_DEPENDS opengl/*_test.cpp)
+gpum_add_test_program(opengl_test ${opengl_sources})
+target_link_libraries(opengl_test PRIVATE test_gl)
+foreach(driver ${gpum_test_gl_drivers})
+    gpum_add_driver_test(opengl ${driver} opengl_test)
+endforeach()
+
+file(GLOB counters_sources CONFIGURE_DEPENDS counters/*.cpp)
+gpum_add_test_program(counters_test ${counters_sources} vulkan/device.cpp)
+gpum_add_shaders(counters_test vulkan1.1 ../examples/minimal/triangle.vert ../examples/minimal/triangle.frag)
+target_link_libraries(counters_test PRIVATE simulated_i915 test_gl example_common)
+gpum_add_driver_test(counters intel counters_test)
+if(GPUM_TEST_TOOLS)
+    gpum_add_driver_test(counters intel-current-layer counters_test --filenames-as-tags "[#anv_test]")
+endif()
+
 add_library(test_plugin MODULE core/plugin.c)
 target_link_libraries(test_plugin PRIVATE gpumetrics::gpumetrics)
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/broken_loader/libvulkan.so.1 "Not a library")
 
 file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
-gpum_add_test_program(core_test ${core_sources} cli/cli_test.cpp)
+gpum_add_test_program(core_test ${core_sources} cli/cli_test.cpp cli/plan_test.cpp cli/run.cpp doubles/engine.cpp)
 target_link_libraries(core_test PRIVATE null_driver gpum::json ${CMAKE_DL_LIBS})
-add_dependencies(core_test gpumetrics_cli null_loader test_plugin)
+add_dependencies(core_test gpumetrics_cli null_loader simulated_i915 test_plugin)
 target_compile_definitions(core_test PRIVATE
     GPUM_BROKEN_LOADER_DIR="${CMAKE_CURRENT_BINARY_DIR}/broken_loader"
     GPUM_CLI_FILE="$<TARGET_FILE:gpumetrics_cli>"
     GPUM_EXPORTS_FILE="${PROJECT_SOURCE_DIR}/src/capi/exports.txt"
+    GPUM_I915_FILE="$<TARGET_FILE:simulated_i915>"
+    GPUM_INTEL_DRIVER="${system_intel}"
+    GPUM_RADEON_DRIVER="${system_radeon}"
     GPUM_LIBRARY_FILE="$<TARGET_FILE:gpumetrics>"
     GPUM_NULL_LOADER_DIR="$<TARGET_FILE_DIR:null_loader>"
     GPUM_PLUGIN_FILE="$<TARGET_FILE:test_plugin>")
@@ -53,7 +79,8 @@ endif()
 gpum_add_driver_test(core lavapipe core_test ${core_filter})
 
 set(examples ${PROJECT_SOURCE_DIR}/examples)
-add_executable(example_minimal_disabled ${examples}/minimal/minimal.c ${examples}/common/headless.c ${examples}/common/resources.c)
+add_executable(example_minimal_disabled ${examples}/minimal/minimal.c ${examples}/common/headless.c ${examples}/common/print.c
+    ${examples}/common/resources.c)
 gpum_enable_warnings(example_minimal_disabled)
 gpum_add_shaders(example_minimal_disabled vulkan1.1 ../examples/minimal/triangle.vert ../examples/minimal/triangle.frag)
 target_compile_definitions(example_minimal_disabled PRIVATE GPUM_DISABLE)
@@ -66,6 +93,8 @@ endforeach()
 # A sanitizer's runtime is one more dependency, and takes over the allocator.
 if(NOT GPUM_SANITIZE)
     set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
+    gpum_add_driver_test(apitrace llvmpipe ${CMAKE_CURRENT_SOURCE_DIR}/opengl/apitrace.sh $<TARGET_FILE:example_opengl>)
+    gpum_add_driver_test(apitrace zink ${CMAKE_CURRENT_SOURCE_DIR}/opengl/apitrace.sh $<TARGET_FILE:example_opengl>)
     add_test(NAME hot_path COMMAND hot_path)
     add_test(NAME docs COMMAND ${package}/docs.sh ${PROJECT_SOURCE_DIR})
     add_test(NAME exports COMMAND ${package}/exports.sh $<TARGET_FILE:gpumetrics> ${PROJECT_SOURCE_DIR})

@@ -1,9 +1,18 @@
-# The Vulkan drivers that tests run on. A driver that is missing fails its tests; it never skips them.
+# The drivers that tests run on. A driver that is missing fails its tests; it never skips them.
 set(GPUM_TEST_TOOLS "" CACHE PATH "Where `./dev test --all` has put SwiftShader and a current Mesa")
 
-file(GLOB system_lavapipe /usr/share/vulkan/icd.d/lvp_icd.json /usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json)
+set(manifests /usr/share/vulkan/icd.d)
+file(GLOB system_lavapipe ${manifests}/lvp_icd.json ${manifests}/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json)
+file(GLOB system_intel ${manifests}/intel_icd.json ${manifests}/intel_icd.${CMAKE_SYSTEM_PROCESSOR}.json)
+file(GLOB system_radeon ${manifests}/radeon_icd.json ${manifests}/radeon_icd.${CMAKE_SYSTEM_PROCESSOR}.json)
 set(gpum_test_drivers lavapipe)
 set(lavapipe_environment VK_ICD_FILENAMES=${system_lavapipe})
+set(intel_environment VK_ICD_FILENAMES=${system_intel})
+
+set(gpum_test_gl_drivers llvmpipe zink)
+set(llvmpipe_environment LIBGL_ALWAYS_SOFTWARE=1 ${lavapipe_environment})
+set(as_zink LIBGL_ALWAYS_SOFTWARE=1 GALLIUM_DRIVER=zink MESA_LOADER_DRIVER_OVERRIDE=zink)
+set(zink_environment ${as_zink} ${lavapipe_environment})
 
 if(GPUM_TEST_TOOLS)
     set(mesa ${GPUM_TEST_TOOLS}/mesa)
@@ -12,6 +21,10 @@ if(GPUM_TEST_TOOLS)
     list(APPEND gpum_test_drivers lavapipe-current swiftshader)
     set(lavapipe-current_environment ${current_layer}
         VK_ICD_FILENAMES=${mesa}/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json)
+    set(intel-current-layer_environment ${current_layer} ${intel_environment})
+    list(APPEND gpum_test_gl_drivers llvmpipe-current zink-current)
+    set(llvmpipe-current_environment ${llvmpipe_environment} ${lavapipe-current_environment})
+    set(zink-current_environment ${as_zink} ${lavapipe-current_environment})
     set(swiftshader_environment ${current_layer} VK_ICD_FILENAMES=${GPUM_TEST_TOOLS}/swiftshader/vk_swiftshader_icd.json)
 endif()
 

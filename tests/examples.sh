@@ -27,3 +27,7 @@ if [[ $GPUM_TEST_DRIVER != swiftshader ]]; then
     expect '^    geometry +[0-9.]+ +[0-9.]+ +33792 '
     expect '^frame +[0-9.]+ +[0-9.]+ +67587 +[0-9]+ +16384 '
 fi
+
+run example_own_source
+expect 'engine:draws +3 draws +valid'
+expect 'per_draw +[2-9][.0-9]* ms +valid|per_draw +[0-9]{2,}'

@@ -7,12 +7,6 @@
 
 enum { max_listed = 32 };
 
-void check_gpum(gpum_result result) {
-    if (result >= 0) return;
-    fprintf(stderr, "%s\n", gpum_last_error_message());
-    exit(EXIT_FAILURE);
-}
-
 static uint32_t find_queue_family(VkPhysicalDevice gpu) {
     const VkQueueFlags wanted = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
     VkQueueFamilyProperties families[max_listed];

@@ -2,6 +2,8 @@
 #ifndef EXAMPLES_HEADLESS_H
 #define EXAMPLES_HEADLESS_H
 
+#include "print.h"
+
 #include <gpumetrics/vulkan.h>
 
 #ifdef __cplusplus
@@ -21,8 +23,6 @@ typedef struct headless_gpu {
 /* Takes a real GPU if there is one, else a software one. */
 headless_gpu headless_open(gpum_context context, const char* metrics);
 void headless_close(const headless_gpu* gpu);
-
-void check_gpum(gpum_result result);
 
 #ifdef __cplusplus
 }

@@ -2,7 +2,6 @@
 #include "headless.h"
 #include "resources.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "triangle.frag.h"
@@ -34,19 +33,6 @@ static void draw(VkCommandBuffer cmd, const triangle_pass* pass) {
     vkCmdBindPipeline(cmd, VK_PIPELINE_BIND_POINT_GRAPHICS, pass->pipeline);
     vkCmdDraw(cmd, 3, 1, 0, 0);
     vkCmdEndRenderPass(cmd);
-}
-
-static void print_batch(const gpum_batch* batch) {
-    for (uint32_t row = 0; row < batch->row_count; ++row) {
-        printf("%s\n", batch->names[row]);
-        for (uint32_t i = 0; i < batch->column_count; ++i) {
-            const gpum_column* column = GPUM_AT(gpum_column, batch->columns, batch->column_stride, i);
-            const size_t cell = ((size_t)i * batch->row_count) + row;
-            const double value = gpum_value_to_double(batch->values[cell], column->storage, batch->statuses[cell]);
-            printf("  %-30s %9.0f %-12s %s\n", column->name, value, column->unit,
-                   gpum_status_string(batch->statuses[cell]));
-        }
-    }
 }
 
 int main(void) {
@@ -87,11 +73,7 @@ int main(void) {
 
     /* A game would not wait: it would find these rows in a later frame's poll. */
     CHECK_VK(vkQueueWaitIdle(gpu.queue));
-    gpum_batch batch = {.struct_size = sizeof batch};
-    while (gpum_reader_poll(reader, &batch) == GPUM_SUCCESS) {
-        print_batch(&batch);
-        gpum_batch_release(batch.handle);
-    }
+    print_results(reader);
 
     gpum_reader_destroy(reader);
     check_gpum(gpum_session_destroy(session, GPUM_WAIT_FOREVER));

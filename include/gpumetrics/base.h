@@ -35,7 +35,7 @@ typedef int32_t gpum_result;
 enum {
     GPUM_SUCCESS = 0,
     GPUM_NOT_READY = 1,  /* Nothing yet, or the timeout passed. */
-    GPUM_INCOMPLETE = 2, /* The output array was too short for everything. */
+    GPUM_INCOMPLETE = 2, /* An output array was too short, or a replay's passes did not match. */
     GPUM_END = 3,        /* A reader has given all that it ever will. */
     GPUM_ERROR_FAILED = -1,
     GPUM_ERROR_NOT_FOUND = -2,
@@ -59,7 +59,9 @@ enum {
     GPUM_STATUS_PARTIAL = 4,          /* Part of the work was missed. The value is a lower bound, or GPUM_NO_VALUE. */
     GPUM_STATUS_DISJOINT = 5,         /* The GPU's clock jumped or gave an impossible time. */
     GPUM_STATUS_DROPPED = 6,          /* A limit was reached, or the driver never delivered the result. */
-    GPUM_STATUS_DEVICE_LOST = 7
+    GPUM_STATUS_DEVICE_LOST = 7,
+    GPUM_STATUS_UNDEFINED = 8, /* The driver gave an impossible value, or a formula divided by zero. */
+    GPUM_STATUS_MISMATCH = 9   /* The replayed pass that measures it did not have the same scopes. */
 };
 
 /* How to read a value's eight bytes. Unsigned integers and booleans are zero-extended, and an f32 lies in the low
@@ -90,7 +92,8 @@ typedef struct gpum_context_desc {
     gpum_log_level log_level; /* The least severe level delivered. Default: warning. */
     gpum_log_callback log_callback;
     void* log_user_data;
-    /* Comma-separated names of sources that must not query their driver. GPUMETRICS_DISABLE adds to them. */
+    /* Comma-separated names of sources that must not query their driver. "vulkan" covers "vulkan.counters" too.
+     * GPUMETRICS_DISABLE adds to them. */
     const char* disabled_sources;
 } gpum_context_desc;
 

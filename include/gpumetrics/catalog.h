@@ -54,7 +54,8 @@ enum {
     GPUM_SOURCE_API_QUERY = 1,    /* Measures scopes through the graphics API. */
     GPUM_SOURCE_VENDOR_QUERY = 2, /* Measures scopes through a vendor's library. */
     GPUM_SOURCE_TIME_BASED = 3,
-    GPUM_SOURCE_COMPOSITE = 4
+    GPUM_SOURCE_COMPOSITE = 4,
+    GPUM_SOURCE_DERIVED = 5 /* Formulas over other sources' metrics. */
 };
 
 typedef uint32_t gpum_graphics_api;
@@ -125,7 +126,8 @@ typedef struct gpum_source_desc {
     /* The provider, such as "vulkan". Default: a composite of every available provider that fits. */
     const char* name;
     /* A selection that the composite is meant for. A provider that it names by URI is included, even "simulated",
-     * and it is an error if that one cannot start. If it holds only URIs, no other provider is started. */
+     * and it is an error if that one cannot start. Other graphics APIs than that provider's are left out, and if
+     * it holds only URIs, no other provider is started. */
     const char* selection;
 } gpum_source_desc;
 
@@ -205,6 +207,7 @@ typedef struct gpum_metric_info {
     const char* unit;
     const char* source;
     const char* unsupported_reason; /* Empty if the device can measure it. */
+    const char* formula;            /* Empty unless it is derived from other metrics. */
 } gpum_metric_info;
 
 /* Metrics that the hardware collects together. Its members have consecutive indices. */
@@ -215,6 +218,8 @@ typedef struct gpum_group_info {
     uint32_t max_metrics_per_pass; /* 0 if all fit in one pass. */
     uint32_t is_extra;
     gpum_category categories;
+    uint32_t exclusive_set; /* A source's groups that share a number other than 0 need a pass each. */
+    uint32_t reserved;
     const char* name;
     const char* symbol;
     const char* source;
@@ -328,7 +333,7 @@ GPUM_API gpum_result gpum_source_remove_instance(gpum_source source, const char*
  * null, start those groups' names and symbols. Threads: any. */
 GPUM_API gpum_result gpum_source_prepare(gpum_source source, const char* name_prefix, const char* symbol_prefix);
 
-/* ---- Selections: text such as "gpu.duration, pipeline.*@region" ---- */
+/* ---- Selections: text such as "gpu.duration, pipeline.*@region, ms=gpu.duration/1e6" ---- */
 
 typedef struct gpum_selection {
     uint64_t id;
@@ -344,7 +349,7 @@ typedef struct gpum_column {
     const char* uri;
     const char* unit;
     const char* unsupported_reason; /* Empty if the device can measure it. */
-    uint32_t metric;                /* Its index in the source. */
+    uint32_t metric;                /* Its index in the source. GPUM_NO_INDEX for a formula in the selection. */
     gpum_storage storage;
     gpum_aggregation aggregation;
     gpum_boundary boundaries;

@@ -22,6 +22,11 @@ static inline gpum_scope gpum_disabled_scope(void) {
 /* Instrumentation succeeds. */
 #define gpum_context_create(...) GPUM_SKIP(gpum_context_create(__VA_ARGS__))
 #define gpum_context_destroy(...) GPUM_SKIP(gpum_context_destroy(__VA_ARGS__))
+#define gpum_session_create(...) GPUM_SKIP(gpum_session_create(__VA_ARGS__))
+#define gpum_recorder_begin(...) GPUM_SKIP(gpum_recorder_begin(__VA_ARGS__))
+#define gpum_session_submit(...) GPUM_SKIP(gpum_session_submit(__VA_ARGS__))
+#define gpum_session_begin_pass(...) GPUM_SKIP(gpum_session_begin_pass(__VA_ARGS__))
+#define gpum_session_end_pass(...) GPUM_SKIP(gpum_session_end_pass(__VA_ARGS__))
 #define gpum_session_destroy(...) GPUM_SKIP(gpum_session_destroy(__VA_ARGS__))
 #define gpum_session_wait(...) GPUM_SKIP(gpum_session_wait(__VA_ARGS__))
 #define gpum_session_end_frame(...) GPUM_SKIP(gpum_session_end_frame(__VA_ARGS__))
@@ -74,6 +79,12 @@ static inline gpum_scope gpum_disabled_scope(void) {
 #define gpum_source_get_instance(...) GPUM_REFUSE(gpum_source_get_instance(__VA_ARGS__))
 #define gpum_source_remove_instance(...) GPUM_REFUSE(gpum_source_remove_instance(__VA_ARGS__))
 #define gpum_source_prepare(...) GPUM_REFUSE(gpum_source_prepare(__VA_ARGS__))
+#define gpum_plan_create(...) GPUM_REFUSE(gpum_plan_create(__VA_ARGS__))
+#define gpum_plan_get_info(...) GPUM_REFUSE(gpum_plan_get_info(__VA_ARGS__))
+#define gpum_plan_get_pass(...) GPUM_REFUSE(gpum_plan_get_pass(__VA_ARGS__))
+#define gpum_plan_destroy(...) GPUM_REFUSE(gpum_plan_destroy(__VA_ARGS__))
+#define gpum_session_get_plan(...) GPUM_REFUSE(gpum_session_get_plan(__VA_ARGS__))
+#define gpum_batch_find_row(...) GPUM_REFUSE(gpum_batch_find_row(__VA_ARGS__))
 #define gpum_selection_create(...) GPUM_REFUSE(gpum_selection_create(__VA_ARGS__))
 #define gpum_selection_get_info(...) GPUM_REFUSE(gpum_selection_get_info(__VA_ARGS__))
 #define gpum_selection_destroy(...) GPUM_REFUSE(gpum_selection_destroy(__VA_ARGS__))
@@ -101,6 +112,7 @@ static inline gpum_scope gpum_disabled_scope(void) {
 #define gpum_direction_string(...) (0 ? gpum_direction_string(__VA_ARGS__) : "unknown")
 #define gpum_option_type_string(...) (0 ? gpum_option_type_string(__VA_ARGS__) : "unknown")
 #define gpum_boundary_string(...) (0 ? gpum_boundary_string(__VA_ARGS__) : "unknown")
+#define gpum_pass_mode_string(...) (0 ? gpum_pass_mode_string(__VA_ARGS__) : "unknown")
 #define gpum_clock_state_string(...) (0 ? gpum_clock_state_string(__VA_ARGS__) : "unknown")
 
 #endif

@@ -13,6 +13,7 @@
 
 #include "base.h"
 #include "catalog.h"
+#include "plan.h"
 #include "results.h"
 #include "session.h"
 

@@ -47,6 +47,7 @@ inline uint64_t to_timeout(std::chrono::nanoseconds timeout) noexcept {
 inline void destroy(gpum_context handle) noexcept { gpum_context_destroy(handle); }
 inline void destroy(gpum_source handle) noexcept { gpum_source_destroy(handle); }
 inline void destroy(gpum_selection handle) noexcept { gpum_selection_destroy(handle); }
+inline void destroy(gpum_plan handle) noexcept { gpum_plan_destroy(handle); }
 inline void destroy(gpum_session handle) noexcept {
     gpum_session_destroy(handle, to_timeout(std::chrono::seconds(10)));
 }
@@ -207,7 +208,7 @@ private:
     }
 };
 
-// Column `index` of a selection's info, a batch or a snapshot.
+// Column `index` of a selection's or a plan's info, a batch or a snapshot.
 template <class Columns> const gpum_column& column_of(const Columns& columns, uint32_t index) noexcept {
     return *GPUM_AT(gpum_column, columns.columns, columns.column_stride, index);
 }
@@ -234,6 +235,35 @@ public:
     }
 };
 
+class Plan : public detail::Owner<gpum_plan> {
+public:
+    using Owner::Owner;
+    Plan(gpum_source source, const char* metrics, gpum_pass_mode mode = GPUM_PASSES_ROTATE) {
+        check(gpum_plan_create(source, metrics, mode, &handle_));
+    }
+
+    [[nodiscard]] gpum_plan_info info() const {
+        return info_from<gpum_plan_info>([&](auto* out) { return gpum_plan_get_info(handle_, out); });
+    }
+    // The strings of these two live as long as the plan.
+    [[nodiscard]] std::vector<gpum_pass_metric> pass(uint32_t index) const {
+        const auto found =
+            info_from<gpum_pass_info>([&](auto* out) { return gpum_plan_get_pass(handle_, index, out); });
+        return copy_of(found.metrics, found.metric_count, found.metric_stride);
+    }
+    [[nodiscard]] std::vector<gpum_conflict> conflicts() const {
+        const gpum_plan_info found = info();
+        return copy_of(found.conflicts, found.conflict_count, found.conflict_stride);
+    }
+
+private:
+    template <class T> static std::vector<T> copy_of(const T* array, uint32_t count, uint32_t stride) {
+        std::vector<T> items(count);
+        for (uint32_t i = 0; i < count; ++i) items[i] = *GPUM_AT(T, array, stride, i);
+        return items;
+    }
+};
+
 // False if there was no batch to take.
 class Batch : public detail::Owner<gpum_batch_handle> {
 public:
@@ -251,6 +281,11 @@ public:
     // NaN unless the value is valid.
     [[nodiscard]] double value(uint32_t column, uint32_t row) const noexcept {
         return gpum_value_to_double(bits(column, row), column_of(view_, column).storage, status(column, row));
+    }
+    [[nodiscard]] uint32_t find_row(uint64_t frame, gpum_boundary boundary, uint32_t index) const {
+        uint32_t row = GPUM_NO_INDEX;
+        check(gpum_batch_find_row(handle_, frame, boundary, index, &row));
+        return row;
     }
     [[nodiscard]] const gpum_frame& completed_frame(uint32_t index) const noexcept {
         return *GPUM_AT(gpum_frame, view_.completed_frames, view_.completed_frame_stride, index);
@@ -305,7 +340,23 @@ public:
 class Session : public detail::Owner<gpum_session> {
 public:
     using Owner::Owner;
+    // With no graphics API.
+    Session(gpum_context context, const gpum_session_desc& desc) {
+        const auto given = sized(desc);
+        check(gpum_session_create(context, &given, &handle_));
+    }
 
+    gpum_result begin_pass(uint64_t frame, uint32_t pass) {
+        return check(gpum_session_begin_pass(handle_, frame, pass));
+    }
+    gpum_result end_pass(std::chrono::nanoseconds timeout) {
+        return check(gpum_session_end_pass(handle_, detail::to_timeout(timeout)));
+    }
+    [[nodiscard]] Plan plan() const {
+        gpum_plan found{};
+        check(gpum_session_get_plan(handle_, &found));
+        return Plan(found);
+    }
     gpum_result end_frame(uint64_t frame) { return check(gpum_session_end_frame(handle_, frame)); }
     gpum_result select(const char* metrics) { return check(gpum_session_select(handle_, metrics)); }
     gpum_result pause() { return check(gpum_session_pause(handle_)); }

@@ -27,13 +27,15 @@ enum { GPUM_ROW_TIME_ESTIMATED = 1 /* The start and end do not come from a calib
 /* Marks a frame as complete. The three times cover its outermost recorded scopes, on all queues. */
 typedef struct gpum_frame {
     uint64_t frame;
-    uint64_t sum_ns;         /* Their durations added up, overlaps counted twice. */
-    uint64_t busy_ns;        /* The time in which at least one was running. */
-    uint64_t span_ns;        /* From the first start to the last end, gaps included. */
-    uint64_t row_count;      /* In this batch and earlier ones, the frame's own row included. */
-    uint64_t dropped_scopes; /* Lost to a limit or an error. */
-    uint64_t skipped_scopes; /* Begun while paused. */
-    gpum_status time_status; /* Of the three times. */
+    uint64_t sum_ns;            /* Their durations added up, overlaps counted twice. */
+    uint64_t busy_ns;           /* The time in which at least one was running. */
+    uint64_t span_ns;           /* From the first start to the last end, gaps included. */
+    uint64_t row_count;         /* In this batch and earlier ones, the frame's own row included. */
+    uint64_t dropped_scopes;    /* Lost to a limit or an error. */
+    uint64_t skipped_scopes;    /* Begun while paused. */
+    uint32_t mismatched_scopes; /* In a replay: scopes that a pass lacked, or had too many of. */
+    uint32_t pass;              /* The one that was current at its first submit. GPUM_NO_INDEX for a replay. */
+    gpum_status time_status;    /* Of the three times. */
     uint8_t reserved[7];
 } gpum_frame;
 
@@ -100,6 +102,11 @@ GPUM_API gpum_result gpum_batch_release(gpum_batch_handle batch);
  * is too small. Threads: any. */
 GPUM_API gpum_result gpum_batch_read_doubles(gpum_batch_handle batch, uint32_t column, double* out_values,
                                              uint32_t capacity);
+
+/* Finds the row of a frame's scope by its boundary and its index among that boundary's scopes. GPUM_ERROR_NOT_FOUND if
+ * it is not in this batch. Threads: any. */
+GPUM_API gpum_result gpum_batch_find_row(gpum_batch_handle batch, uint64_t frame, gpum_boundary boundary,
+                                         uint32_t index, uint32_t* out_row);
 
 /* ---- Statistics ---- */
 

@@ -2,18 +2,18 @@
 #ifndef GPUMETRICS_SESSION_H
 #define GPUMETRICS_SESSION_H
 
-#include "catalog.h"
+#include "plan.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* Measures scopes on one device. A graphics API's header creates it: see gpum_vk_session_create. */
+/* Measures scopes on one device. See gpum_vk_session_create, gpum_gl_session_create and gpum_session_create. */
 typedef struct gpum_session {
     uint64_t id;
 } gpum_session;
 
-/* Records scopes into one command buffer. It may move between threads, but only one uses it at a time. */
+/* Records scopes into one command buffer or GL context. It may move between threads, but only one uses it at a time. */
 typedef struct gpum_recorder {
     uint64_t id;
 } gpum_recorder;
@@ -43,7 +43,8 @@ typedef struct gpum_session_info {
     uint32_t submits_in_flight;
     uint32_t query_slots; /* Allocated from the driver, in use or not. */
     uint32_t is_device_lost;
-    uint32_t reserved;
+    uint32_t pass_count;      /* Of the present selection. */
+    uint64_t disjoint_events; /* Times that the driver has said its clock jumped, as far as the library has read. */
 } gpum_session_info;
 
 typedef struct gpum_scope_desc {
@@ -59,6 +60,35 @@ typedef struct gpum_scope_desc {
     gpum_scope parent;
     uint64_t tag; /* Yours. It comes back in the row. */
 } gpum_scope_desc;
+
+typedef struct gpum_session_desc {
+    uint32_t struct_size;
+    gpum_pass_mode pass_mode;
+    const char* metrics;      /* A selection. Default: "gpu.duration", or with no timestamps "cpu.duration". */
+    const char* clock_source; /* The custom source whose timestamps time the scopes. Default: the first that has any. */
+    uint32_t max_scopes;      /* As in gpum_vk_session_desc. */
+    uint32_t reserved;
+} gpum_session_desc;
+
+typedef struct gpum_submit_desc {
+    uint32_t struct_size;
+    uint32_t recorder_count;
+    const gpum_recorder* recorders; /* In the order in which they run. */
+    uint64_t frame;                 /* Default: the frame after the last that was ended. */
+    const char* queue;              /* The name of the queue that runs them, in order. Default: "queue". */
+} gpum_submit_desc;
+
+/* Creates a session, which you destroy, that uses no graphics API: for your own sources, `simulated` and `process`.
+ * Threads: any. */
+GPUM_API gpum_result gpum_session_create(gpum_context context, const gpum_session_desc* desc,
+                                         gpum_session* out_session);
+
+/* Begins a recorder of such a session. `commands` is yours, and is passed to your sources. Threads: any. */
+GPUM_API gpum_result gpum_recorder_begin(gpum_session session, void* commands, gpum_recorder* out_recorder);
+
+/* Says that the work of such recorders, which have ended, is on its way, and uses them up. After an error they are
+ * unchanged. Threads: any, one at a time for each queue. */
+GPUM_API gpum_result gpum_session_submit(gpum_session session, const gpum_submit_desc* desc);
 
 /* Waits up to `timeout_ns` for submitted work, gives its results to the readers, ends open frames and frees every
  * driver object and recorder. If work is still running it returns GPUM_ERROR_BUSY and the session stays usable.
@@ -76,6 +106,18 @@ GPUM_API gpum_result gpum_session_end_frame(gpum_session session, uint64_t frame
 
 /* Changes the selection for recorders and frames that begin afterwards. An error keeps the old one. Threads: any. */
 GPUM_API gpum_result gpum_session_select(gpum_session session, const char* metrics);
+
+/* Gives the plan of the present selection, which you destroy. Threads: any. */
+GPUM_API gpum_result gpum_session_get_plan(gpum_session session, gpum_plan* out_plan);
+
+/* Begins a pass of a replay, in a session whose passes do not rotate. Take every pass in order, from 0, with the same
+ * `frame`: a frame that has no submit yet, and that needs no gpum_session_end_frame. Threads: any. */
+GPUM_API gpum_result gpum_session_begin_pass(gpum_session session, uint64_t frame, uint32_t pass);
+
+/* Ends the pass and waits for its work. After GPUM_NOT_READY, call it again. The last pass gives the readers one batch
+ * with the whole frame, and returns GPUM_INCOMPLETE if the passes' scopes differed: the log says where.
+ * Threads: any. */
+GPUM_API gpum_result gpum_session_end_pass(gpum_session session, uint64_t timeout_ns);
 
 /* Recorders that begin while the session is paused start paused. Threads: any. */
 GPUM_API gpum_result gpum_session_pause(gpum_session session);

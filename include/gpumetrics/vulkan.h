@@ -15,14 +15,16 @@ extern "C" {
 /* A bit mask of what a VkDevice has enabled. */
 typedef uint32_t gpum_vk_features;
 enum {
-    GPUM_VK_FEATURE_PIPELINE_STATISTICS = 1,   /* pipelineStatisticsQuery */
-    GPUM_VK_FEATURE_PRECISE_OCCLUSION = 2,     /* occlusionQueryPrecise */
-    GPUM_VK_FEATURE_HOST_QUERY_RESET = 4,      /* hostQueryReset */
-    GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS = 8, /* VK_KHR_calibrated_timestamps or VK_EXT_calibrated_timestamps */
-    GPUM_VK_FEATURE_GEOMETRY_SHADER = 16,      /* geometryShader */
-    GPUM_VK_FEATURE_TESSELLATION_SHADER = 32,  /* tessellationShader */
-    GPUM_VK_FEATURE_MESH_SHADER_QUERIES = 64,  /* meshShaderQueries */
-    GPUM_VK_FEATURE_DEVICE_GROUP = 128         /* More than one physical device, which is unsupported. */
+    GPUM_VK_FEATURE_PIPELINE_STATISTICS = 1,     /* pipelineStatisticsQuery */
+    GPUM_VK_FEATURE_PRECISE_OCCLUSION = 2,       /* occlusionQueryPrecise */
+    GPUM_VK_FEATURE_HOST_QUERY_RESET = 4,        /* hostQueryReset */
+    GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS = 8,   /* VK_KHR_calibrated_timestamps or VK_EXT_calibrated_timestamps */
+    GPUM_VK_FEATURE_GEOMETRY_SHADER = 16,        /* geometryShader */
+    GPUM_VK_FEATURE_TESSELLATION_SHADER = 32,    /* tessellationShader */
+    GPUM_VK_FEATURE_MESH_SHADER_QUERIES = 64,    /* meshShaderQueries */
+    GPUM_VK_FEATURE_DEVICE_GROUP = 128,          /* More than one physical device, which is unsupported. */
+    GPUM_VK_FEATURE_COUNTERS = 256,              /* performanceCounterQueryPools, of VK_KHR_performance_query */
+    GPUM_VK_FEATURE_MULTIPLE_COUNTER_POOLS = 512 /* performanceCounterMultipleQueryPools */
 };
 
 typedef struct gpum_vk_requirements_desc {
@@ -68,15 +70,16 @@ typedef struct gpum_vk_session_desc {
     /* Scopes recorded and not yet finished; recorders take them in blocks of 64. More are dropped and counted.
      * Default: 1,048,576. At most 8,388,608. */
     uint32_t max_scopes;
-    uint32_t reserved;
+    gpum_pass_mode pass_mode;
 } gpum_vk_session_desc;
 
-/* Creates a session, which you destroy before the device. Threads: any. */
+/* Creates a session, which you destroy before the device. Once a selection has `vulkan.counters` metrics, the session
+ * holds the profiling lock until then; GPUM_ERROR_BUSY if it cannot be had. Threads: any. */
 GPUM_API gpum_result gpum_vk_session_create(gpum_context context, const gpum_vk_session_desc* desc,
                                             gpum_session* out_session);
 
 /* Creates a source, which you destroy, that lists what the session can measure on one queue family, and why not the
- * rest. Threads: any. */
+ * rest. Plan with it only while the instance lives. Threads: any. */
 GPUM_API gpum_result gpum_vk_session_create_source(gpum_session session, uint32_t queue_family,
                                                    gpum_source* out_source);
 
@@ -97,7 +100,9 @@ enum {
     GPUM_VK_RECORDER_SECONDARY = 32,
     GPUM_VK_RECORDER_CONTINUES_PASS = 64, /* A secondary that lies inside a render pass. */
     GPUM_VK_RECORDER_RESUMES_PASS = 128,  /* It begins while another command buffer's pass is suspended. */
-    GPUM_VK_RECORDER_PROTECTED = 256      /* Protected memory: nothing is measured, and values are unsupported. */
+    GPUM_VK_RECORDER_PROTECTED = 256,     /* Protected memory: nothing is measured, and values are unsupported. */
+    /* It spans its whole command buffer and executes no secondaries, as some drivers' counters need. */
+    GPUM_VK_RECORDER_WHOLE_BUFFER = 512
 };
 
 typedef struct gpum_vk_recorder_desc {
@@ -164,6 +169,10 @@ GPUM_API gpum_result gpum_vk_queue_submit2(gpum_session session, VkQueue queue, 
 GPUM_API gpum_result gpum_vk_submit_prepare(gpum_session session, VkQueue queue, const gpum_vk_submit_desc* desc,
                                             gpum_vk_submit* out_submit);
 GPUM_API gpum_result gpum_vk_submit_commit(gpum_vk_submit submit, int32_t vk_result);
+
+/* With GPUM_PASSES_RESUBMIT: the counterPassIndex to chain to each batch of your own submit, in a
+ * VkPerformanceQuerySubmitInfoKHR. GPUM_NO_INDEX if none is needed. Threads: whichever may use the queue. */
+GPUM_API gpum_result gpum_vk_submit_get_counter_pass(gpum_vk_submit submit, uint32_t* out_index);
 
 #ifdef __cplusplus
 }

@@ -47,5 +47,6 @@ static inline gpum_result gpum_disabled_requirements(gpum_vk_requirements* requi
 #define gpum_vk_recorder_executed(...) GPUM_SKIP(gpum_vk_recorder_executed(__VA_ARGS__))
 #define gpum_vk_submit_prepare(...) GPUM_SKIP(gpum_vk_submit_prepare(__VA_ARGS__))
 #define gpum_vk_submit_commit(...) GPUM_SKIP(gpum_vk_submit_commit(__VA_ARGS__))
+#define gpum_vk_submit_get_counter_pass(...) GPUM_SKIP(gpum_vk_submit_get_counter_pass(__VA_ARGS__))
 
 #endif

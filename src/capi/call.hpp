@@ -11,6 +11,7 @@
 // What every exported function does at the boundary: check handles, pointers and struct sizes, and catch exceptions.
 namespace gpum {
 class Batch;
+class Plan;
 class Reader;
 class Recorder;
 class Selection;
@@ -32,6 +33,7 @@ template <class Handle> struct HandleTraits;
 GPUM_HANDLE(gpum_context, Context, context);
 GPUM_HANDLE(gpum_source, IMetricsSource, source);
 GPUM_HANDLE(gpum_selection, Selection, selection);
+GPUM_HANDLE(gpum_plan, Plan, plan);
 GPUM_HANDLE(gpum_session, Session, session);
 GPUM_HANDLE(gpum_recorder, Recorder, recorder);
 GPUM_HANDLE(gpum_reader, Reader, reader);

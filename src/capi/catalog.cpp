@@ -39,7 +39,8 @@ gpum_metric_info info_of(const Metric& metric) {
             .description = metric.description.c_str(),
             .unit = metric.unit.c_str(),
             .source = metric.source.c_str(),
-            .unsupported_reason = metric.unsupported_reason.c_str()};
+            .unsupported_reason = metric.unsupported_reason.c_str(),
+            .formula = metric.formula.c_str()};
 }
 
 gpum_instance_info info_of(const InstanceView& instance) {
@@ -53,7 +54,7 @@ gpum_instance_info info_of(const InstanceView& instance) {
             .unit = metric.unit.c_str()};
 }
 
-std::string_view short_text(const char* text, const char* parameter, size_t max_bytes = Selection::max_term_bytes) {
+std::string_view short_text(const char* text, const char* parameter, size_t max_bytes = max_term_bytes) {
     const std::string_view view(text, strnlen(required(text, parameter), max_bytes + 1));
     if (view.size() > max_bytes)
         fail(GPUM_ERROR_INVALID_PARAMETER, "`", parameter, "` is longer than ", max_bytes, " bytes.");
@@ -166,6 +167,7 @@ gpum_result gpum_source_get_group(gpum_source source, uint32_t index, gpum_group
                  .max_metrics_per_pass = group.max_metrics_per_pass,
                  .is_extra = group.is_extra ? 1U : 0U,
                  .categories = group.categories,
+                 .exclusive_set = group.exclusive_set,
                  .name = group.name.c_str(),
                  .symbol = group.symbol.c_str(),
                  .source = group.source.c_str()});
@@ -294,7 +296,7 @@ gpum_result gpum_selection_create(gpum_source source, const char* text, gpum_sel
 gpum_result gpum_selection_get_info(gpum_selection selection, gpum_selection_info* out_info) {
     return guarded(__func__, [&](Call& call) {
         const OutputStruct out(out_info, "out_info");
-        const std::span<const gpum_column> columns = call.get(selection)->columns();
+        const std::span<const gpum_column> columns = call.get(selection)->visible_columns();
         out.set({.column_count = static_cast<uint32_t>(columns.size()),
                  .column_stride = sizeof(gpum_column),
                  .columns = columns.data()});

@@ -20,5 +20,6 @@ const char* gpum_reach_string(gpum_reach value) { return of_value(reaches, value
 const char* gpum_direction_string(gpum_direction value) { return of_value(directions, value); }
 const char* gpum_option_type_string(gpum_option_type value) { return of_value(option_types, value); }
 const char* gpum_clock_state_string(gpum_clock_state value) { return of_value(clock_states, value); }
+const char* gpum_pass_mode_string(gpum_pass_mode value) { return of_value(pass_modes, value); }
 const char* gpum_category_string(gpum_category value) { return of_bit(categories, value); }
 const char* gpum_boundary_string(gpum_boundary value) { return of_bit(boundaries, value); }

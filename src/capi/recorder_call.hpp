@@ -1,6 +1,7 @@
 #pragma once
 
 #include "capi/call.hpp"
+#include "core/base/scratch_vector.hpp"
 #include "core/session/session.hpp"
 
 namespace gpum::capi {
@@ -20,6 +21,20 @@ template <class Body> gpum_result with_recorder(const char* function, gpum_recor
         return report_recorder_exception(function, handle);
     }
 }
+
+// Gives a recorder that has just begun its handle, or releases it.
+gpum_recorder add_recorder(Call& call, const std::shared_ptr<Session>& session, Recorder& recorder);
+
+// The recorders that a submit names.
+struct SubmittedRecorders {
+    SubmittedRecorders(const gpum_recorder* recorders, uint32_t count)
+        : handles(input_array(recorders, count, "recorders")) {
+        for (const gpum_recorder handle : handles) primaries.items.push_back(&peek_recorder(handle, "recorders"));
+    }
+
+    std::span<const gpum_recorder> handles;
+    ScratchVector<Recording*, 64> primaries;
+};
 
 // Frees the handle of a one-shot recorder that a submit or a primary now holds.
 void use_up(gpum_recorder handle);

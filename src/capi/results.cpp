@@ -55,11 +55,19 @@ gpum_result gpum_batch_read_doubles(gpum_batch_handle batch, uint32_t column, do
     return guarded(__func__, [&](Call& call) {
         const auto found = call.get(batch);
         required(out_values, "out_values");
-        check_index("Column", column, found->selection->columns().size());
+        check_index("Column", column, found->selection->visible_columns().size());
         const gpum_storage storage = found->selection->columns()[column].storage;
         const size_t count = std::min<size_t>(capacity, found->row_count());
         for (size_t row = 0; row < count; ++row) out_values[row] = to_double(found->value(column, row), storage);
         return count == found->row_count() ? GPUM_SUCCESS : GPUM_INCOMPLETE;
+    });
+}
+
+gpum_result gpum_batch_find_row(gpum_batch_handle batch, uint64_t frame, gpum_boundary boundary, uint32_t index,
+                                uint32_t* out_row) {
+    return guarded(__func__, [&](Call& call) {
+        uint32_t& out = *required(out_row, "out_row") = GPUM_NO_INDEX;
+        out = call.get(batch)->find_row(frame, boundary, index);
     });
 }
 

@@ -7,6 +7,16 @@ gpum_result capi::report_recorder_exception(const char* function, gpum_recorder 
     return report_exception(function, try_find_handle(handle.id).context.get());
 }
 
+gpum_recorder capi::add_recorder(Call& call, const std::shared_ptr<Session>& session, Recorder& recorder) {
+    try {
+        return call.add<gpum_recorder>({session, &recorder}, session.get());
+    } catch (...) {
+        recorder.end();
+        session->release(recorder);
+        throw;
+    }
+}
+
 void capi::use_up(gpum_recorder handle) {
     const HandleEntry entry = try_find_handle(handle.id);
     auto* const recorder = static_cast<Recorder*>(entry.object.get());
@@ -68,12 +78,17 @@ gpum_result gpum_recorder_resume(gpum_recorder recorder) {
 }
 
 gpum_result gpum_recorder_end(gpum_recorder recorder) {
-    return with_recorder(__func__, recorder, [](Recorder& found) { found.end(); });
+    return with_recorder(__func__, recorder, [](Recorder& found) {
+        found.session().require_deferred(found);
+        found.end();
+    });
 }
 
 gpum_result gpum_recorder_release(gpum_recorder recorder) {
     return guarded(__func__, [&](Call& call) {
-        const auto found = call.remove(recorder);
+        const auto found = call.get(recorder);
+        found->session().require_deferred(*found);
+        call.remove(recorder);
         found->session().release(*found);
     });
 }
@@ -109,6 +124,14 @@ gpum_result gpum_session_end_frame(gpum_session session, uint64_t frame) {
 
 gpum_result gpum_session_select(gpum_session session, const char* metrics) {
     return guarded(__func__, [&](Call& call) { call.get(session)->select(required(metrics, "metrics")); });
+}
+
+gpum_result gpum_session_begin_pass(gpum_session session, uint64_t frame, uint32_t pass) {
+    return guarded(__func__, [&](Call& call) { call.get(session)->begin_pass(frame, pass); });
+}
+
+gpum_result gpum_session_end_pass(gpum_session session, uint64_t timeout_ns) {
+    return guarded(__func__, [&](Call& call) { return call.get(session)->end_pass(timeout_ns); });
 }
 
 gpum_result gpum_session_pause(gpum_session session) {

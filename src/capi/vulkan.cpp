@@ -1,5 +1,5 @@
 #include "capi/recorder_call.hpp"
-#include "core/base/scratch_vector.hpp"
+#include "sources/vulkan/backend.hpp"
 #include "sources/vulkan/features.hpp"
 #include "sources/vulkan/session.hpp"
 
@@ -27,18 +27,14 @@ namespace {
 struct SubmitArguments {
     SubmitArguments(Call& call, gpum_session session_handle, VkQueue queue_handle, const gpum_vk_submit_desc* given)
         : session(call.get(session_handle)), queue(required(queue_handle, "queue")),
-          frame(input_struct(given, "desc").frame),
-          recorders(input_array(given->recorders, given->recorder_count, "recorders")) {
-        for (const gpum_recorder recorder : recorders) primaries.items.push_back(&peek_recorder(recorder, "recorders"));
-    }
+          frame(input_struct(given, "desc").frame), named(given->recorders, given->recorder_count) {}
 
-    [[nodiscard]] vulkan::SubmitRequest request() const { return {*session, queue, primaries.items, frame}; }
+    [[nodiscard]] vulkan::SubmitRequest request() const { return {*session, queue, named.primaries.items, frame}; }
 
     std::shared_ptr<Session> session;
     VkQueue queue;
     uint64_t frame;
-    std::span<const gpum_recorder> recorders;
-    ScratchVector<Recording*, 64> primaries;
+    SubmittedRecorders named;
 };
 
 // A lost device takes the recorders too: their rows say that it was lost.
@@ -55,15 +51,22 @@ template <class Batch>
 void queue_submit(Call& call, gpum_session session, VkQueue queue, uint32_t count, const Batch* batches, VkFence fence,
                   const gpum_vk_submit_desc* desc) {
     const SubmitArguments arguments(call, session, queue, desc);
-    use_up_on_loss(arguments.recorders,
+    use_up_on_loss(arguments.named.handles,
                    [&] { vulkan::submit(arguments.request(), input_array(batches, count, "submits"), fence); });
-    std::ranges::for_each(arguments.recorders, use_up);
+    std::ranges::for_each(arguments.named.handles, use_up);
 }
 
 template <class Desc> void require_gpu(const Desc& desc) {
     required(desc.instance, "instance");
     required(desc.physical_device, "physical_device");
     required(desc.get_instance_proc_addr, "get_instance_proc_addr");
+}
+
+template <class Body> gpum_result with_vulkan_recorder(const char* function, gpum_recorder handle, Body body) {
+    return with_recorder(function, handle, [&](Recorder& found) {
+        vulkan::backend_of(found.session());
+        body(found);
+    });
 }
 
 // The commands have been recorded whatever is wrong with the declaration, so the recorder moves on before it fails.
@@ -95,7 +98,7 @@ gpum_result gpum_vk_get_requirements(gpum_context context, const gpum_vk_require
         const OutputStruct out(out_requirements, "out_requirements");
         call.get(context);
         require_gpu(input_struct(desc, "desc"));
-        out.set(vulkan::requirements_for(*desc));
+        out.set(vulkan::requirements_for(call.context, *desc));
     });
 }
 
@@ -138,32 +141,27 @@ gpum_result gpum_vk_recorder_begin(gpum_session session, VkCommandBuffer command
         const auto found = call.get(session);
         Recorder& recorder =
             vulkan::begin_recorder(*found, required(command_buffer, "command_buffer"), optional_struct(desc, "desc"));
-        try {
-            out = call.add<gpum_recorder>({found, &recorder}, found.get());
-        } catch (...) {
-            recorder.end();
-            found->release(recorder);
-            throw;
-        }
+        out = add_recorder(call, found, recorder);
     });
 }
 
 gpum_result gpum_vk_recorder_cut(gpum_recorder recorder) {
-    return with_recorder(__func__, recorder, [](Recorder& found) { found.cut(); });
+    return with_vulkan_recorder(__func__, recorder, [](Recorder& found) { found.cut(); });
 }
 
 gpum_result gpum_vk_recorder_enter_pass(gpum_recorder recorder, uint32_t view_mask, uint32_t flags) {
-    return with_recorder(__func__, recorder, [&](Recorder& found) { vulkan::enter_pass(found, view_mask, flags); });
+    return with_vulkan_recorder(__func__, recorder,
+                                [&](Recorder& found) { vulkan::enter_pass(found, view_mask, flags); });
 }
 
 gpum_result gpum_vk_recorder_leave_pass(gpum_recorder recorder) {
-    return with_recorder(__func__, recorder, [](Recorder& found) { found.leave_pass(); });
+    return with_vulkan_recorder(__func__, recorder, [](Recorder& found) { found.leave_pass(); });
 }
 
 gpum_result gpum_vk_recorder_executed(gpum_recorder recorder, const gpum_recorder* secondaries,
                                       uint32_t secondary_count) {
-    return with_recorder(__func__, recorder,
-                         [&](Recorder& found) { declare_secondaries(found, secondaries, secondary_count); });
+    return with_vulkan_recorder(__func__, recorder,
+                                [&](Recorder& found) { declare_secondaries(found, secondaries, secondary_count); });
 }
 
 gpum_result gpum_vk_queue_submit(gpum_session session, VkQueue queue, uint32_t submit_count,
@@ -184,11 +182,11 @@ gpum_result gpum_vk_submit_prepare(gpum_session session, VkQueue queue, const gp
         gpum_vk_submit& out = output(out_submit, "out_submit");
         const SubmitArguments arguments(call, session, queue, desc);
         const auto prepared = std::make_shared<PreparedSubmit>();
-        *prepared = {arguments.session, queue, {arguments.recorders.begin(), arguments.recorders.end()}};
+        *prepared = {arguments.session, queue, {arguments.named.handles.begin(), arguments.named.handles.end()}};
         // The handle comes first, because a submit that is prepared must be committed.
         const auto handle = call.add<gpum_vk_submit>(prepared, arguments.session.get());
         try {
-            use_up_on_loss(arguments.recorders,
+            use_up_on_loss(arguments.named.handles,
                            [&] { prepared->submission = vulkan::prepare_submit(arguments.request()); });
         } catch (...) {
             try_remove_handle(handle.id);
@@ -209,5 +207,13 @@ gpum_result gpum_vk_submit_commit(gpum_vk_submit submit, int32_t vk_result) {
                                   static_cast<VkResult>(vk_result));
         });
         if (vk_result == VK_SUCCESS) std::ranges::for_each(prepared->recorders, use_up);
+    });
+}
+
+gpum_result gpum_vk_submit_get_counter_pass(gpum_vk_submit submit, uint32_t* out_index) {
+    return guarded(__func__, [&](Call& call) {
+        uint32_t& out = *required(out_index, "out_index") = GPUM_NO_INDEX;
+        const Submission* const submission = call.get(submit)->submission;
+        if (submission != nullptr && submission->counter_pass != 0) out = submission->counter_pass;
     });
 }

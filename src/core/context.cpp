@@ -31,19 +31,15 @@ bool fits(const ProviderInfo& info, const gpum_source_desc& desc) {
 void check_desc(const gpum_source_desc& desc) {
     check_flags("`categories`", desc.categories, all_categories);
     check_flags("`flags`", desc.flags, GPUM_SOURCE_EXTRA_GROUPS);
-    if (desc.type >= names::source_types.size())
-        fail(GPUM_ERROR_INVALID_PARAMETER, "`type` ", desc.type, " is unknown.");
-    if (desc.graphics_api >= names::graphics_apis.size()) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "`graphics_api` ", desc.graphics_api, " is unknown.");
-    }
+    check_enum("`type`", desc.type, names::source_types.size());
+    check_enum("`graphics_api`", desc.graphics_api, names::graphics_apis.size());
 }
 
 } // namespace
 
 Context::Context(const gpum_context_desc& desc, Providers providers)
     : log_(desc.log_level, desc.log_callback, desc.log_user_data), providers_(std::move(providers)) {
-    if (desc.log_level > GPUM_LOG_ERROR)
-        fail(GPUM_ERROR_INVALID_PARAMETER, "`log_level` ", desc.log_level, " is unknown.");
+    check_enum("`log_level`", desc.log_level, names::log_levels.size());
     for (const auto& provider : providers_) {
         if (!provider->info().is_simulated) listed_.push_back(provider.get());
     }
@@ -60,7 +56,17 @@ Context::Context(const gpum_context_desc& desc, Providers providers)
 }
 
 bool Context::is_disabled(std::string_view provider) const {
-    return std::ranges::find(disabled_, provider) != disabled_.end();
+    return std::ranges::any_of(disabled_, [provider](const std::string& name) {
+        return provider == name || provider.starts_with(name + ".");
+    });
+}
+
+void Context::add_provider(std::unique_ptr<Provider> provider) {
+    if (find_provider(provider->info().name) != nullptr) {
+        fail(GPUM_ERROR_INVALID_PARAMETER, "There is already a source ", quoted(provider->info().name), ".");
+    }
+    listed_.reserve(listed_.size() + 1);
+    listed_.push_back(providers_.emplace_back(std::move(provider)).get());
 }
 
 Provider* Context::find_provider(std::string_view name) const {
@@ -84,7 +90,7 @@ const std::vector<Device>& Context::devices() {
         if (is_disabled(provider->info().name)) continue;
         for (Device& device : provider->devices()) {
             const auto known =
-                std::ranges::find_if(found, [&](const Device& other) { return is_same_device(other.id, device.id); });
+                std::ranges::find_if(found, [&](const Device& other) { return is_same_device(other, device); });
             if (known == found.end()) {
                 found.push_back(std::move(device));
             } else {
@@ -123,9 +129,7 @@ std::shared_ptr<IMetricsSource> Context::open(Provider& provider, const gpum_sou
              " is not of that `type` and `graphics_api`.");
     }
     if (const Probe& state = probe(provider, desc.device); state.availability != GPUM_AVAILABLE) {
-        fail(state.availability == GPUM_UNAVAILABLE_PERMISSION_DENIED ? GPUM_ERROR_PERMISSION_DENIED
-                                                                      : GPUM_ERROR_UNSUPPORTED,
-             "The source ", quoted(info.name), " cannot start. ", state.reason, " ", state.remedy);
+        refuse_to_start(info.name, state);
     }
     const Device* device = device_for(provider, desc.device);
     const CatalogFilter filter{desc.categories != 0 ? desc.categories : all_categories,
@@ -140,18 +144,25 @@ std::shared_ptr<IMetricsSource> Context::open_composite(const gpum_source_desc& 
     std::vector<const Provider*> named;
     bool only_named = desc.selection != nullptr;
     if (desc.selection != nullptr) {
-        for (const SelectionTerm& term : parse_selection(desc.selection)) {
+        for (const SelectionTerm& term : references_in(desc.selection)) {
             const bool names_one = !term.source().empty() && term.source().find('*') == std::string_view::npos;
             if (names_one) named.push_back(&provider_named(term.source()));
-            only_named = only_named && names_one;
+            // A built-in formula's inputs have portable names.
+            only_named = only_named && names_one && named.back()->info().type != GPUM_SOURCE_DERIVED;
         }
+    }
+
+    // Portable names are then meant for the same session as the URIs.
+    gpum_source_desc others = desc;
+    for (const Provider* provider : named) {
+        if (others.graphics_api == GPUM_GRAPHICS_NONE) others.graphics_api = provider->info().graphics_api;
     }
 
     std::vector<std::shared_ptr<IMetricsSource>> children;
     for (const auto& provider : providers_) {
         const ProviderInfo info = provider->info();
         const bool is_named = std::ranges::find(named, provider.get()) != named.end();
-        if (is_named || (!only_named && !info.is_simulated && fits(info, desc) &&
+        if (is_named || (!only_named && !info.is_simulated && fits(info, others) &&
                          probe(*provider, desc.device).availability == GPUM_AVAILABLE)) {
             children.push_back(open(*provider, desc));
         }

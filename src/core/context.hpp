@@ -26,10 +26,11 @@ public:
     [[nodiscard]] std::span<Provider* const> listed_providers() const { return listed_; }
     const Probe& probe(Provider& provider, const gpum_device_id& device);
     std::shared_ptr<IMetricsSource> create_source(const gpum_source_desc& desc);
+    [[nodiscard]] Provider& provider_named(std::string_view name) const;
+    void add_provider(std::unique_ptr<Provider> provider);
 
 private:
     [[nodiscard]] Provider* find_provider(std::string_view name) const;
-    [[nodiscard]] Provider& provider_named(std::string_view name) const;
     const Device* device_for(const Provider& provider, const gpum_device_id& id);
     std::shared_ptr<IMetricsSource> open(Provider& provider, const gpum_source_desc& desc);
     std::shared_ptr<IMetricsSource> open_composite(const gpum_source_desc& desc);

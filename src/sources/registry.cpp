@@ -1,5 +1,7 @@
 #include "sources/registry.hpp"
 
+#include "sources/derived/derived.hpp"
+#include "sources/opengl/provider.hpp"
 #include "sources/process/process.hpp"
 #include "sources/simulated/simulated.hpp"
 #include "sources/vulkan/provider.hpp"
@@ -8,8 +10,10 @@ namespace gpum {
 
 Providers make_providers() {
     Providers providers;
-    providers.push_back(vulkan::make_provider());
+    vulkan::add_providers(providers);
+    opengl::add_providers(providers);
     providers.push_back(process::make_provider());
+    providers.push_back(derived::make_provider());
     providers.push_back(simulated::make_provider());
     return providers;
 }

@@ -1,50 +1,12 @@
-#include "support/catch.hpp"
+#include "cli/run.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <filesystem>
-#include <fstream>
+#include <sstream>
 
 using nlohmann::json;
 
 namespace {
-
-struct Outcome {
-    int status = 0;
-    std::string out;
-    std::string err;
-};
-
-std::string take_file(const std::filesystem::path& path) {
-    std::ifstream file(path);
-    const std::string text{std::istreambuf_iterator<char>(file), {}};
-    std::filesystem::remove(path);
-    return text;
-}
-
-Outcome run(const std::string& arguments, const std::string& environment = "") {
-    const std::string stem = std::filesystem::temp_directory_path() / ("gpumetrics-cli-" + std::to_string(getpid()));
-    const std::string command =
-        "{ " + environment + " '" GPUM_CLI_FILE "' " + arguments + "; } >'" + stem + ".out' 2>'" + stem + ".err'";
-    const int status = std::system(command.c_str()); // NOLINT(cert-env33-c): the tests are about what a shell sees
-    return {WEXITSTATUS(status), take_file(stem + ".out"), take_file(stem + ".err")};
-}
-
-json run_json(const std::string& arguments, const std::string& environment = "") {
-    const Outcome outcome = run(arguments + " --format json", environment);
-    INFO(arguments << ": " << outcome.err);
-    REQUIRE(outcome.status == 0);
-    return json::parse(outcome.out);
-}
-
-std::vector<std::string> field_of(const json& rows, const char* field) {
-    std::vector<std::string> values;
-    for (const json& row : rows) values.push_back(row.at(field));
-    return values;
-}
 
 // RFC 4180, with nothing forgiven.
 std::vector<std::vector<std::string>> parse_csv(const std::string& text) {
@@ -76,10 +38,15 @@ constexpr const char* with_null_driver = "LD_LIBRARY_PATH='" GPUM_NULL_LOADER_DI
 TEST_CASE("doctor shows the devices and every source") {
     const json report = run_json("doctor");
     CHECK(contains(report["devices"][0]["name"].get<std::string>(), "llvmpipe"));
-    CHECK(field_of(report["sources"], "name") == std::vector<std::string>{"vulkan", "process"});
+    CHECK(field_of(report["sources"], "name") == std::vector<std::string>{"vulkan", "vulkan.counters", "opengl",
+                                                                          "opengl.intel", "opengl.amd", "process",
+                                                                          "derived"});
+    // Both APIs see the one software renderer.
+    CHECK(report["devices"].size() == 1);
     for (const json& source : report["sources"]) {
-        CHECK(source.at("available") == true);
-        CHECK(source.at("reason").is_null());
+        const bool is_vendors = contains(source.at("name").get<std::string>(), ".");
+        CHECK(source.at("available") == !is_vendors);
+        CHECK(source.at("reason").is_null() == !is_vendors);
     }
     const Outcome table = run("doctor");
     CHECK(contains(table.out, "llvmpipe"));
@@ -87,11 +54,12 @@ TEST_CASE("doctor shows the devices and every source") {
 }
 
 TEST_CASE("doctor says why Vulkan cannot start, and what to do") {
-    const auto [environment, state, remedy] = GENERATE(table<std::string, std::string, std::string>({
+    const auto [setting, state, remedy] = GENERATE(table<std::string, std::string, std::string>({
         {"VK_ICD_FILENAMES=/nonexistent.json", "no_device", "mesa-vulkan-drivers"},
         {"LD_LIBRARY_PATH='" GPUM_BROKEN_LOADER_DIR "'", "no_library", "libvulkan1"},
-        {"GPUMETRICS_DISABLE=VULKAN", "disabled", "GPUMETRICS_DISABLE"},
+        {"GPUMETRICS_DISABLE=VULKAN,opengl,derived", "disabled", "GPUMETRICS_DISABLE"},
     }));
+    const std::string environment = "GPUMETRICS_DISABLE=opengl,derived " + setting;
     const json report = run_json("doctor", environment);
     const json& vulkan = report["sources"][0];
     CHECK(report["devices"].empty());
@@ -100,7 +68,7 @@ TEST_CASE("doctor says why Vulkan cannot start, and what to do") {
     CHECK(contains(vulkan["remedy"].get<std::string>(), remedy));
     CHECK(contains(run("doctor", environment).out, vulkan["reason"].get<std::string>()));
 
-    CHECK(field_of(run_json("list", environment), "source") == std::vector<std::string>{"process", "process"});
+    CHECK(field_of(run_json("list", environment), "source") == std::vector<std::string>(5, "process"));
     for (const char* command : {"list --source vulkan", "describe gpu.duration", "describe vulkan:gpu.duration"}) {
         const Outcome outcome = run(command, environment);
         CHECK(outcome.status == 2);
@@ -123,13 +91,15 @@ TEST_CASE("list filters by pattern, source and category") {
     CHECK(all[0]["options"].is_array());
     CHECK(!contains(all.dump(), "simulated"));
     CHECK(field_of(run_json("list 'pipeline.input*'"), "uri") ==
-          Uris{"vulkan:pipeline.input_vertices", "vulkan:pipeline.input_primitives"});
-    CHECK(field_of(run_json("list ' Resident '"), "uri") == Uris{"process:resident_memory"});
-    CHECK(field_of(run_json("list --category Compute,timestamp"), "uri") ==
+          Uris{"vulkan:pipeline.input_vertices", "vulkan:pipeline.input_primitives", "opengl:pipeline.input_vertices",
+               "opengl:pipeline.input_primitives"});
+    CHECK(field_of(run_json("list ' Resident '"), "uri") ==
+          Uris{"process:resident_memory", "process:resident_memory_change"});
+    CHECK(field_of(run_json("list --source vulkan --category Compute,timestamp"), "uri") ==
           Uris{"vulkan:gpu.duration", "vulkan:pipeline.compute_invocations"});
     CHECK(field_of(run_json("list --category compute 'simulated:*cycles'"), "uri") == Uris{"simulated:compute/cycles"});
     CHECK(run_json("list --source simulated --all").size() == run_json("list --source simulated").size() + 2);
-    CHECK(run_json("list --prototypes").empty());
+    CHECK(field_of(run_json("list --prototypes"), "uri") == Uris{"derived:overdraw"});
     CHECK(run_json("list --source simulated --prototypes")[0]["options"][0]["values"][0]["max"] == 3);
 
     CHECK(run_json("list --source vulkan", with_null_driver).size() == 1);
@@ -174,6 +144,12 @@ TEST_CASE("a mistake exits with 2, says what it was on stderr, and prints no dat
         {"list --source vulcan", "The sources are"},
         {"list --device 7", "no device 7"},
         {"list gpu.duraton", "Did you mean 'gpu.duration'"},
+        {"plan", "--metrics is required"},
+        {"plan -m gpu.duraton", "Did you mean 'gpu.duration'"},
+        {"plan -m 'x = gpu.duration / (1 +'", "at column 24"},
+        {"plan -m gpu.duration --mode twice", "replay|resubmit|rotate"},
+        {"plan -m 'vulkan.counters:*'", "VK_KHR_performance_query"},
+        {"describe x=gpu.duration", "is a formula"},
         {"describe", "METRIC"},
         {"describe ''", "empty"},
         {"describe gpu.duraton", "Did you mean 'gpu.duration'"},

@@ -2,6 +2,9 @@
 #include "doubles/null_session.hpp"
 #include "support/catch.hpp"
 
+#include <gpumetrics/opengl.h>
+#include <gpumetrics/source.h>
+
 #include <fstream>
 #include <functional>
 #include <set>
@@ -38,6 +41,7 @@ struct Objects : NullSession {
     gpum_vk_submit_desc no_recorders = sized<gpum_vk_submit_desc>();
     gpumetrics::Source source{context, {.name = "simulated"}};
     gpumetrics::Selection selection{source, "device.power"};
+    gpumetrics::Plan plan{source, "device.power"};
     gpumetrics::Stats stats{context};
     gpumetrics::Batch batch{gpum_batch{}};
     gpumetrics::Recorder recorder;
@@ -46,7 +50,8 @@ struct Objects : NullSession {
     [[nodiscard]] std::vector<uint64_t> ids() const {
         return {gpum_context(context).id, gpum_source(source).id,     gpum_selection(selection).id,
                 gpum_session(session).id, gpum_recorder(recorder).id, prepared.id,
-                gpum_reader(reader).id,   batch->handle.id,           gpum_stats(stats).id};
+                gpum_reader(reader).id,   batch->handle.id,           gpum_stats(stats).id,
+                gpum_plan(plan).id};
     }
 };
 
@@ -154,6 +159,21 @@ TEST_CASE_METHOD(Spoiler,
     SPOIL(gpum_selection_get_info, selection, output<gpum_selection_info>());
     SPOIL(gpum_selection_destroy, selection);
 
+    SPOIL(gpum_plan_create, source, "device.power", 0U, output<gpum_plan>());
+    SPOIL(gpum_plan_get_info, plan, output<gpum_plan_info>());
+    SPOIL(gpum_plan_get_pass, plan, 0U, output<gpum_pass_info>());
+    SPOIL(gpum_plan_destroy, plan);
+
+    SPOIL(gpum_context_add_source, context, input<gpum_custom_source_desc>());
+    SPOIL(gpum_session_create, context, Optional{input<gpum_session_desc>()}, output<gpum_session>());
+    SPOIL(gpum_recorder_begin, session, Optional<void*>{}, output<gpum_recorder>());
+    SPOIL(gpum_session_submit, session, input<gpum_submit_desc>());
+    SPOIL(gpum_gl_session_create, context, input<gpum_gl_session_desc>(), output<gpum_session>(),
+          output<gpum_recorder>());
+    SPOIL(gpum_gl_session_create_source, session, output<gpum_source>());
+    SPOIL(gpum_session_get_plan, session, output<gpum_plan>());
+    SPOIL(gpum_session_begin_pass, session, 1U, 0U);
+    SPOIL(gpum_session_end_pass, session, 0U);
     SPOIL(gpum_session_destroy, session, 0U);
     SPOIL(gpum_session_wait, session, 0U);
     SPOIL(gpum_session_end_frame, session, 1U);
@@ -176,6 +196,7 @@ TEST_CASE_METHOD(Spoiler,
     SPOIL(gpum_reader_wait, reader, 0U, output<gpum_batch>());
     SPOIL(gpum_batch_release, batch);
     SPOIL(gpum_batch_read_doubles, batch, 0U, output<double>(), 1U);
+    SPOIL(gpum_batch_find_row, batch, 0U, gpum_boundary{GPUM_BOUNDARY_FRAME}, 0U, output<uint32_t>());
     SPOIL(gpum_stats_create, context, Optional{input<gpum_stats_desc>()}, output<gpum_stats>());
     SPOIL(gpum_stats_destroy, stats);
     SPOIL(gpum_stats_add, stats, batch);
@@ -195,6 +216,7 @@ TEST_CASE_METHOD(Spoiler,
     SPOIL(gpum_vk_queue_submit, session, queue, 1U, &batch1, no_fence, input<gpum_vk_submit_desc>());
     SPOIL(gpum_vk_queue_submit2, session, queue, 1U, &batch2, no_fence, input<gpum_vk_submit_desc>());
     SPOIL(gpum_vk_submit_prepare, session, queue, input<gpum_vk_submit_desc>(), output<gpum_vk_submit>());
+    SPOIL(gpum_vk_submit_get_counter_pass, prepared, output<uint32_t>());
     SPOIL(gpum_vk_submit_commit, prepared, 0);
 
     for (const uint64_t id : alive) CHECK(gpum_handle_is_alive(id) == 1);
@@ -240,6 +262,17 @@ TEST_CASE_METHOD(Objects, "bad values are refused, and named") {
     CHECK_FAILS(INVALID_PARAMETER, "`window_frames` is above",
                 gpumetrics::Stats(context, {.window_frames = UINT32_MAX}));
     CHECK_FAILS(INVALID_PARAMETER, "`capacity` is 0", gpum_context_copy_last_error(context, output<char>(), 0));
+
+    CHECK_FAILS(INVALID_PARAMETER, "pass mode 3", gpumetrics::Plan(source, "device.power", 3));
+    CHECK_FAILS(INVALID_PARAMETER, "pass mode 3", gpumetrics::Session(context, {.pass_mode = 3}));
+    CHECK_FAILS(INVALID_PARAMETER, "Pass index 1", plan.pass(1));
+    CHECK_FAILS(INVALID_PARAMETER, "`boundary` must be", batch.find_row(0, 3, 0));
+    CHECK_FAILS(INVALID_PARAMETER, "belongs to a graphics API",
+                gpum_recorder_begin(session, nullptr, output<gpum_recorder>()));
+    CHECK_FAILS(INVALID_PARAMETER, "not a GL session", gpum_gl_session_create_source(session, output<gpum_source>()));
+    CHECK_FAILS(INVALID_PARAMETER, "`get_proc_address` is null",
+                gpum_gl_session_create(context, input<gpum_gl_session_desc>(), output<gpum_session>(),
+                                       output<gpum_recorder>()));
 
     const auto create = [&](auto spoil) {
         gpum_vk_session_desc desc = null_driver::session_desc();
@@ -324,6 +357,8 @@ TEST_CASE("enumerators have names") {
         {gpum_direction_string(GPUM_DIRECTION_HIGHER_IS_BETTER), "higher_is_better"},
         {gpum_option_type_string(GPUM_OPTION_VENDOR), "vendor"},
         {gpum_boundary_string(GPUM_BOUNDARY_CALL), "call"},
+        {gpum_pass_mode_string(GPUM_PASSES_RESUBMIT), "resubmit"},
+        {gpum_status_string(GPUM_STATUS_MISMATCH), "mismatch"},
         {gpum_clock_state_string(GPUM_CLOCK_MISMATCHED), "mismatched"}};
     for (const auto& [actual, expected] : names) CHECK(actual == expected);
 }

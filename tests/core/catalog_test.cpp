@@ -138,18 +138,19 @@ TEST_CASE("a composite leads back to its children, and outlives their handles") 
 
 TEST_CASE("creation data chooses sources by type and API") {
     const Context context;
-    CHECK(uris_of(Source(context, {.type = GPUM_SOURCE_TIME_BASED})) ==
-          std::vector<std::string>{"process:resident_memory", "process:virtual_memory"});
+    CHECK(uris_of(Source(context, {.type = GPUM_SOURCE_TIME_BASED})) == uris_of(Source(context, {.name = "process"})));
     CHECK(uris_of(Source(context, {.graphics_api = GPUM_GRAPHICS_OPENGL}), "vulkan:*").empty());
-    CHECK(Source(context).info().graphics_api == GPUM_GRAPHICS_VULKAN);
+    CHECK(Source(context).info().graphics_api == GPUM_GRAPHICS_NONE);
+    CHECK(Source(context, {.selection = "gpu.duration, opengl:*"}).info().graphics_api == GPUM_GRAPHICS_OPENGL);
     CHECK_FAILS(NO_METRICS, "No source of that kind", Source(context, {.type = GPUM_SOURCE_VENDOR_QUERY}));
     CHECK_FAILS(INVALID_PARAMETER, "not of that `type`",
                 Source(context, {.type = GPUM_SOURCE_API_QUERY, .name = "process"}));
-    CHECK_FAILS(NOT_FOUND, "The sources are vulkan, process, simulated", Source(context, {.name = "vulcan"}));
+    CHECK_FAILS(NOT_FOUND, "The sources are vulkan, vulkan.counters, opengl,", Source(context, {.name = "vulcan"}));
 }
 
 TEST_CASE("a source that cannot start is still listed, with the reason and the remedy") {
-    const Context context({.disabled_sources = "vulkan"});
+    const Context context({.disabled_sources = "vulkan, opengl, derived"});
+    CHECK(context.providers().at(1).availability == GPUM_UNAVAILABLE_DISABLED);
     const gpum_provider_info vulkan = context.providers().at(0);
     CHECK(std::string(vulkan.name) == "vulkan");
     CHECK(vulkan.availability == GPUM_UNAVAILABLE_DISABLED);

@@ -258,7 +258,7 @@ TEST_CASE_METHOD(Recording, "frames are numbered by the application, and end onc
         const Scope scope(recorder, "scope");
     }
     gpum_recorder_end(recorder);
-    CHECK_FAILS(INVALID_PARAMETER, "Frame 7 has ended", submit({&recorder, 1}, 7));
+    CHECK_FAILS(INVALID_PARAMETER, "Frame 7 has already ended", submit({&recorder, 1}, 7));
     REQUIRE(submit({&recorder, 1}) == GPUM_SUCCESS);
     session.end_frame(102);
     Rows rows;

@@ -1,5 +1,5 @@
 # Shared, as a driver is, so that no call to it can be inlined away.
-add_library(null_driver SHARED null_driver.cpp)
+add_library(null_driver SHARED null_driver.cpp null_gl.cpp)
 gpum_enable_warnings(null_driver)
 target_include_directories(null_driver PUBLIC ..)
 target_link_libraries(null_driver PUBLIC gpumetrics::gpumetrics gpum::vulkan)

@@ -8,3 +8,7 @@ void check_failure(const char* expression, gpum_result actual, gpum_result expec
     INFO("expected cause: " << cause);
     CHECK(contains(gpum_last_error_message(), cause));
 }
+
+void keep_warning(void* warnings, gpum_log_level level, const char* message) {
+    if (level == GPUM_LOG_WARNING) static_cast<std::vector<std::string>*>(warnings)->emplace_back(message);
+}

@@ -34,6 +34,7 @@ Row copy_row(const gpumetrics::Batch& batch, uint32_t i) {
         if (!is_right)
             FAIL_CHECK(row.path << " has the bits " << bits << " with the status " << gpum_status_string(status));
         row.cells[gpumetrics::column_of(*batch, column).name] = {bits, status};
+        row.storages[gpumetrics::column_of(*batch, column).name] = gpumetrics::column_of(*batch, column).storage;
     }
     return row;
 }

@@ -22,9 +22,13 @@ struct Row {
     int64_t start_ns = 0;
     int64_t end_ns = 0;
     std::map<std::string, std::pair<uint64_t, gpum_status>> cells;
+    std::map<std::string, gpum_storage> storages;
 
-    // Fails the test unless the value is valid.
+    // These two fail the test unless the value is valid.
     [[nodiscard]] uint64_t value(const std::string& column) const;
+    [[nodiscard]] double number(const std::string& column) const {
+        return gpum_value_to_double(value(column), storages.at(column), cells.at(column).second);
+    }
     [[nodiscard]] uint64_t bits(const std::string& column) const { return cells.at(column).first; }
     [[nodiscard]] std::string status(const std::string& column) const {
         return gpum_status_string(cells.at(column).second);

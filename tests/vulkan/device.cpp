@@ -20,7 +20,7 @@ VkBool32 TestDevice::on_message(VkDebugUtilsMessageSeverityFlagBitsEXT /*severit
     return VK_FALSE;
 }
 
-void TestDevice::create_instance() {
+void TestDevice::create_instance(bool validates) {
     const VkDebugUtilsMessengerCreateInfoEXT messenger{
         .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
         .messageSeverity =
@@ -36,12 +36,12 @@ void TestDevice::create_instance() {
     const std::array layers{"VK_LAYER_KHRONOS_validation"};
     const std::array extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
     const VkInstanceCreateInfo info{VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                    &validation,
+                                    validates ? &validation : nullptr,
                                     0,
                                     &application,
-                                    layers.size(),
+                                    validates ? 1U : 0U,
                                     layers.data(),
-                                    extensions.size(),
+                                    validates ? 2U : 1U,
                                     extensions.data()};
     INFO("The tests need a Vulkan driver and the validation layer");
     REQUIRE(vkCreateInstance(&info, nullptr, &instance) == VK_SUCCESS);
@@ -58,7 +58,8 @@ void TestDevice::create_instance() {
     vkGetPhysicalDeviceProperties(physical_device, &properties);
     const std::string wanted = driver_under_test();
     INFO("GPUM_TEST_DRIVER is '" << wanted << "', and the driver is " << properties.deviceName);
-    REQUIRE(contains(properties.deviceName, wanted == "swiftshader" ? "SwiftShader" : "llvmpipe"));
+    const char* const software = wanted == "swiftshader" ? "SwiftShader" : "llvmpipe";
+    REQUIRE(contains(properties.deviceName, wanted.starts_with("intel") ? "TGL" : software));
     REQUIRE((wanted != "lavapipe-current" || VK_API_VERSION_MINOR(properties.apiVersion) >= 4));
 }
 
@@ -75,9 +76,10 @@ void TestDevice::create_device(gpum_vk_features withheld) {
     const auto wants = [wanted](gpum_vk_features feature) { return VkBool32{(wanted & feature) != 0}; };
     std::vector<const char*> extensions;
     for (const char* name : std::span(needs.extensions, needs.extension_count)) {
-        if (wants(contains(name, "calibrated") ? GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS
-                                               : GPUM_VK_FEATURE_MESH_SHADER_QUERIES) != 0)
-            extensions.push_back(name);
+        gpum_vk_features feature = GPUM_VK_FEATURE_MESH_SHADER_QUERIES;
+        if (contains(name, "calibrated")) feature = GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS;
+        if (contains(name, "performance")) feature = GPUM_VK_FEATURE_COUNTERS;
+        if (wants(feature) != 0) extensions.push_back(name);
     }
 
     VkPhysicalDeviceMeshShaderFeaturesEXT mesh{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT,
@@ -95,8 +97,11 @@ void TestDevice::create_device(gpum_vk_features withheld) {
                                          .timelineSemaphore = VK_TRUE};
     VkPhysicalDeviceVulkan11Features v11{
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &v12, .multiview = VK_TRUE};
+    VkPhysicalDevicePerformanceQueryFeaturesKHR counters{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PERFORMANCE_QUERY_FEATURES_KHR, &v11, VK_TRUE,
+        wants(GPUM_VK_FEATURE_MULTIPLE_COUNTER_POOLS)};
     const VkPhysicalDeviceFeatures2 core{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
-                                         &v11,
+                                         wants(GPUM_VK_FEATURE_COUNTERS) != 0 ? static_cast<void*>(&counters) : &v11,
                                          {.geometryShader = wants(GPUM_VK_FEATURE_GEOMETRY_SHADER),
                                           .tessellationShader = wants(GPUM_VK_FEATURE_TESSELLATION_SHADER),
                                           .occlusionQueryPrecise = wants(GPUM_VK_FEATURE_PRECISE_OCCLUSION),
@@ -116,8 +121,8 @@ void TestDevice::create_device(gpum_vk_features withheld) {
     REQUIRE(features == wanted);
 }
 
-TestDevice::TestDevice(gpum_vk_features withheld) {
-    create_instance();
+TestDevice::TestDevice(gpum_vk_features withheld, bool validates) {
+    create_instance(validates);
     create_device(withheld);
 }
 

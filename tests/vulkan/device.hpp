@@ -9,7 +9,7 @@
 // the layer has said anything by the time that the device and the instance are gone.
 class TestDevice {
 public:
-    explicit TestDevice(gpum_vk_features withheld);
+    explicit TestDevice(gpum_vk_features withheld, bool validates = true);
     ~TestDevice();
     TestDevice(const TestDevice&) = delete;
     TestDevice& operator=(const TestDevice&) = delete;
@@ -26,7 +26,7 @@ public:
     gpum_vk_features features = 0;
 
 private:
-    void create_instance();
+    void create_instance(bool validates);
     void create_device(gpum_vk_features withheld);
     static VkBool32 on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity, VkDebugUtilsMessageTypeFlagsEXT type,
                                const VkDebugUtilsMessengerCallbackDataEXT* data, void* self);
@@ -36,5 +36,5 @@ private:
     std::vector<std::string> messages_;
 };
 
-// "lavapipe" for the system's, "lavapipe-current" or "swiftshader".
+// "lavapipe" for the system's, "lavapipe-current", "swiftshader", "intel" or "intel-current-layer".
 std::string driver_under_test();

@@ -15,10 +15,6 @@ constexpr VkFormat format = VK_FORMAT_R8G8B8A8_UNORM;
 constexpr uint32_t layers = 4;
 constexpr uint64_t last_gate = 1'000'000;
 
-void keep_warning(void* warnings, gpum_log_level level, const char* message) {
-    if (level == GPUM_LOG_WARNING) static_cast<std::vector<std::string>*>(warnings)->emplace_back(message);
-}
-
 } // namespace
 
 Commands::Commands(Gpu& gpu, VkCommandBuffer buffer, const gpum_vk_recorder_desc& desc)

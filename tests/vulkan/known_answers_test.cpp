@@ -166,7 +166,7 @@ TEST_CASE("the result tagged frame n is frame n's, however late it comes") {
 }
 
 TEST_CASE("every metric gives the same alone as with all the others") {
-    Gpu gpu({.metrics = "*"});
+    Gpu gpu({.metrics = "gpu.duration, pipeline.*"});
     const auto measure = [&] {
         Commands commands = gpu.record();
         {

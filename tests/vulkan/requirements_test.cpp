@@ -60,7 +60,7 @@ TEST_CASE("a device group is refused") {
 }
 
 TEST_CASE("the catalogue finds the driver's GPU by its UUID") {
-    const Gpu gpu;
+    const Gpu gpu({.disabled_sources = "opengl"});
     VkPhysicalDeviceIDProperties ids{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
     VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &ids};
     vkGetPhysicalDeviceProperties2(gpu.physical_device, &properties);

@@ -1,4 +1,4 @@
-add_executable(gpumetrics_cli catalog.cpp doctor.cpp main.cpp output.cpp)
+add_executable(gpumetrics_cli catalog.cpp doctor.cpp main.cpp output.cpp plan.cpp)
 gpum_enable_warnings(gpumetrics_cli)
 set_target_properties(gpumetrics_cli PROPERTIES OUTPUT_NAME gpumetrics)
 target_link_libraries(gpumetrics_cli PRIVATE gpumetrics::gpumetrics gpum::cli11 gpum::json)

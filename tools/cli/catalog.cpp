@@ -10,9 +10,23 @@ namespace {
 using gpumetrics::Source;
 
 const std::vector<std::string>& metric_fields() {
-    static const std::vector<std::string> fields{
-        "uri",  "portable_name", "name",        "symbol", "source",    "group",       "unit",    "categories",
-        "kind", "storage",       "aggregation", "reach",  "direction", "description", "options", "unsupported_reason"};
+    static const std::vector<std::string> fields{"uri",
+                                                 "portable_name",
+                                                 "name",
+                                                 "symbol",
+                                                 "source",
+                                                 "group",
+                                                 "unit",
+                                                 "categories",
+                                                 "kind",
+                                                 "storage",
+                                                 "aggregation",
+                                                 "reach",
+                                                 "direction",
+                                                 "description",
+                                                 "options",
+                                                 "formula",
+                                                 "unsupported_reason"};
     return fields;
 }
 
@@ -59,6 +73,7 @@ Json json_of(const Source& source, uint32_t index, bool is_prototype) {
             {"description", metric.description},
             {"prototype", is_prototype},
             {"options", options},
+            {"formula", or_null(metric.formula)},
             {"unsupported_reason", or_null(metric.unsupported_reason)}};
 }
 
@@ -69,14 +84,6 @@ Source open_for(const gpumetrics::Context& context, const CommonOptions& common,
     if (!options.source.empty()) desc.name = options.source.c_str();
     if (!options.pattern.empty()) desc.selection = options.pattern.c_str();
     return Source(context, desc);
-}
-
-// The metric that the user wants may belong to a source that did not start.
-void mention_unavailable_sources(const gpumetrics::Context& context, const CommonOptions& common) {
-    for (const gpum_provider_info& provider : context.providers(chosen_device(context, common))) {
-        if (provider.availability == GPUM_AVAILABLE) continue;
-        std::cerr << "gpumetrics: The source '" << provider.name << "' is left out. " << provider.reason << '\n';
-    }
 }
 
 } // namespace
@@ -129,6 +136,7 @@ void describe(const gpumetrics::Context& context, const CommonOptions& common, c
                              " metrics. Describe one, or use `gpumetrics list`.");
         }
         index = gpumetrics::column_of(info, 0).metric;
+        if (index == GPUM_NO_INDEX) throw UsageError("That is a formula. `gpumetrics plan` shows what it needs.");
     }
 
     const Json metric = json_of(source, index, is_prototype);

@@ -26,10 +26,19 @@ struct ListOptions {
     bool all = false;
 };
 
+struct PlanOptions {
+    std::vector<std::string> metrics;
+    gpum_pass_mode mode = GPUM_PASSES_ROTATE;
+    gpum_graphics_api api = GPUM_GRAPHICS_NONE;
+};
+
+// The metric that the user wants may belong to a source that did not start.
+void mention_unavailable_sources(const gpumetrics::Context& context, const CommonOptions& common);
 gpum_device_id chosen_device(const gpumetrics::Context& context, const CommonOptions& common);
 
 void doctor(const gpumetrics::Context& context, const CommonOptions& common);
 void list(const gpumetrics::Context& context, const CommonOptions& common, const ListOptions& options);
 void describe(const gpumetrics::Context& context, const CommonOptions& common, const std::string& name);
+void plan(const gpumetrics::Context& context, const CommonOptions& common, const PlanOptions& options);
 
 } // namespace cli

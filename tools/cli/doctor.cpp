@@ -56,6 +56,16 @@ gpum_device_id chosen_device(const gpumetrics::Context& context, const CommonOpt
     return devices[*common.device].id;
 }
 
+void mention_unavailable_sources(const gpumetrics::Context& context, const CommonOptions& common) {
+    std::string last_reason;
+    for (const gpum_provider_info& provider : context.providers(chosen_device(context, common))) {
+        // No GPU has every vendor's counters, and an API's sources fail together.
+        if (provider.availability == GPUM_AVAILABLE || provider.availability == GPUM_UNAVAILABLE_UNSUPPORTED) continue;
+        if (std::exchange(last_reason, provider.reason) == provider.reason) continue;
+        std::cerr << "gpumetrics: The source '" << provider.name << "' is left out. " << provider.reason << '\n';
+    }
+}
+
 void doctor(const gpumetrics::Context& context, const CommonOptions& common) {
     Json devices = Json::array();
     for (const gpum_device_info& device : context.devices()) devices.push_back(json_of(device, devices.size()));

@@ -68,6 +68,21 @@ int run(int argc, char** argv) {
     CLI::App& describe_command = add_command(app, "describe", "Show one metric or prototype", common);
     describe_command.add_option("METRIC", metric, "A URI or a portable name")->required()->type_name("");
 
+    PlanOptions plan_options;
+    const std::map<std::string, gpum_pass_mode> modes{
+        {"rotate", GPUM_PASSES_ROTATE}, {"replay", GPUM_PASSES_REPLAY}, {"resubmit", GPUM_PASSES_RESUBMIT}};
+    const std::map<std::string, gpum_graphics_api> apis{{"vulkan", GPUM_GRAPHICS_VULKAN},
+                                                        {"opengl", GPUM_GRAPHICS_OPENGL}};
+    CLI::App& plan_command = add_command(app, "plan", "Show the passes that a selection needs, and why", common);
+    plan_command.add_option("-m,--metrics", plan_options.metrics, "A selection. It may be given several times")
+        ->required()
+        ->allow_extra_args(false)
+        ->type_name("SELECTION");
+    plan_command.add_option("--mode", plan_options.mode, "Default: rotate")->transform(one_of(modes))->type_name("");
+    plan_command.add_option("--api", plan_options.api, "Whose sources supply portable names")
+        ->transform(one_of(apis))
+        ->type_name("");
+
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
@@ -82,6 +97,8 @@ int run(int argc, char** argv) {
         list(context, common, list_options);
     } else if (describe_command.parsed()) {
         describe(context, common, metric);
+    } else if (plan_command.parsed()) {
+        plan(context, common, plan_options);
     } else {
         std::cerr << app.help();
         return exit_usage;

@@ -2,7 +2,8 @@
 # What ./dev needs, and how it gets it.
 
 build_packages=(cmake g++ glslang-tools libcli11-dev libspdlog-dev libvulkan-dev ninja-build nlohmann-json3-dev)
-test_packages=(binutils catch2 libdrm-dev make mesa-vulkan-drivers pkg-config vulkan-validationlayers)
+test_packages=(apitrace binutils catch2 libdrm-dev libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
+    make mesa-vulkan-drivers pkg-config vulkan-validationlayers)
 clang=19
 
 # Drivers and peers that the system does not package. They stay out of the checkout, and clones share them.
@@ -55,7 +56,7 @@ install_conda() {
 install_tracy() { install_conda tracy tracy-profiler-client=0.13.1; }
 
 install_test_drivers() {
-    install_conda mesa mesa-lavapipe=26.2.3 vulkan-validation-layers=1.4.341
+    install_conda mesa mesalib=26.2.3 mesa-lavapipe=26.2.3 vulkan-validation-layers=1.4.341
     local folder=$tools_dir/swiftshader download
     [[ ! -f $folder/vk_swiftshader_icd.json ]] || return 0
     echo "Unpacking SwiftShader from Debian's chromium-common into $folder" >&2

@@ -21,12 +21,12 @@ inline constexpr std::array outcomes{"success", "not_ready", "incomplete", "end"
 inline constexpr std::array errors{"success",           "failed",     "not_found",     "invalid_operation",
                                    "invalid_parameter", "no_metrics", "out_of_memory", "unsupported",
                                    "permission_denied", "busy",       "device_lost"};
-inline constexpr std::array statuses{"valid",   "unsupported", "not_collected", "not_in_this_pass",
-                                     "partial", "disjoint",    "dropped",       "device_lost"};
+inline constexpr std::array statuses{"valid",    "unsupported", "not_collected", "not_in_this_pass", "partial",
+                                     "disjoint", "dropped",     "device_lost",   "undefined",        "mismatch"};
 inline constexpr std::array storages{"u64", "u32", "i64", "f32", "f64", "bool"};
 inline constexpr std::array log_levels{"default", "debug", "info", "warning", "error"};
 inline constexpr std::array device_types{"other", "discrete", "integrated", "virtual", "software"};
-inline constexpr std::array source_types{"any", "api_query", "vendor_query", "time_based", "composite"};
+inline constexpr std::array source_types{"any", "api_query", "vendor_query", "time_based", "composite", "derived"};
 inline constexpr std::array graphics_apis{"none", "vulkan", "opengl", "d3d11", "d3d12"};
 inline constexpr std::array availabilities{"available",   "no_library",        "no_device",
                                            "unsupported", "permission_denied", "disabled"};
@@ -37,6 +37,7 @@ inline constexpr std::array reaches{"scope", "process", "device"};
 inline constexpr std::array directions{"none", "lower_is_better", "higher_is_better"};
 inline constexpr std::array option_types{"disaggregation", "latency", "average", "rate", "utilization", "vendor"};
 inline constexpr std::array boundaries{"frame", "region", "draw", "call"};
+inline constexpr std::array pass_modes{"rotate", "replay", "resubmit"};
 inline constexpr std::array clock_states{"estimated", "calibrated", "mismatched"};
 
 } // namespace gpum::names

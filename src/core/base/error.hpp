@@ -29,6 +29,10 @@ inline void check_index(std::string_view what, size_t index, size_t count) {
     }
 }
 
+inline void check_enum(std::string_view what, uint32_t value, size_t count) {
+    if (value >= count) fail(GPUM_ERROR_INVALID_PARAMETER, what, " ", value, " is unknown.");
+}
+
 inline void check_flags(std::string_view what, uint32_t flags, uint32_t known) {
     if ((flags & ~known) != 0)
         fail(GPUM_ERROR_INVALID_PARAMETER, what, " has unknown bits set (", flags & ~known, ").");

@@ -20,6 +20,7 @@ enum class IdType : uint8_t {
     name,
     scope,
     reserved_scope,
+    plan,
 };
 
 constexpr uint32_t max_id_index = 0xFFFFFF;

@@ -21,6 +21,11 @@ public:
 
     void give_back(T& object) noexcept { free_.push_back(&object); }
 
+    // Lent out or not.
+    template <class Visit> void for_each(Visit visit) const {
+        for (const std::unique_ptr<T>& object : all_) visit(*object);
+    }
+
     void clear() {
         free_.clear();
         all_.clear();

@@ -68,6 +68,28 @@ std::string lower(std::string_view text) {
     return out;
 }
 
+std::string snake_case(std::string_view text) {
+    std::string out;
+    for (const char c : text) {
+        if (is_letter(c) || is_digit(c)) {
+            out += lower_char(c);
+        } else if (!out.empty() && out.back() != '_') {
+            out += '_';
+        }
+    }
+    if (out.ends_with('_')) out.pop_back();
+    return out;
+}
+
+bool is_identifier(std::string_view text) {
+    return !text.empty() && (is_letter(text[0]) || text[0] == '_') &&
+           std::ranges::all_of(text, [](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '.'; });
+}
+
+std::string text_of(std::span<const char> array) {
+    return to_valid_utf8({array.begin(), std::ranges::find(array, '\0')});
+}
+
 std::string_view trim(std::string_view text) {
     constexpr std::string_view space = " \t\r\n";
     const size_t first = text.find_first_not_of(space);

@@ -30,6 +30,17 @@ std::string quoted(std::string_view text);
 
 // ASCII only, so that the host's locale cannot change what a name means.
 std::string lower(std::string_view text);
+// Lower case, with each run of anything but letters and digits as one '_', and none at either end.
+std::string snake_case(std::string_view text);
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+// Letters, digits, '_' and '.', starting with a letter or '_'.
+bool is_identifier(std::string_view text);
+
+// A driver's text, which may fill its array and leave no terminator, as valid UTF-8.
+std::string text_of(std::span<const char> array);
+
 std::string_view trim(std::string_view text);
 
 // Trimmed pieces between any of `separators`, empty ones left out.

@@ -21,14 +21,7 @@ struct Value {
     [[nodiscard]] uint64_t lower_bound() const { return bits == GPUM_NO_VALUE ? 0 : bits; }
 };
 
-// The sum of two unsigned counts. If only one was measured, the sum is a lower bound.
-inline Value add_counts(Value a, Value b) {
-    if (a.is_valid() && b.is_valid()) return Value::valid(a.bits + b.bits);
-    if (a.status == GPUM_STATUS_DEVICE_LOST) return a;
-    if (b.status == GPUM_STATUS_DEVICE_LOST) return b;
-    if (a.is_measured() || b.is_measured()) return Value::partial(a.lower_bound() + b.lower_bound());
-    return a;
-}
+inline bool is_float(gpum_storage storage) { return storage == GPUM_STORAGE_F32 || storage == GPUM_STORAGE_F64; }
 
 inline double to_double(Value value, gpum_storage storage) {
     constexpr double nan = std::numeric_limits<double>::quiet_NaN();
@@ -42,6 +35,18 @@ inline double to_double(Value value, gpum_storage storage) {
     case GPUM_STORAGE_F64: return std::bit_cast<double>(value.bits);
     default: return nan;
     }
+}
+
+inline uint64_t to_bits(double number, gpum_storage storage) {
+    if (storage == GPUM_STORAGE_F64) return std::bit_cast<uint64_t>(number);
+    if (storage == GPUM_STORAGE_F32) return std::bit_cast<uint32_t>(static_cast<float>(number));
+    return static_cast<uint64_t>(static_cast<int64_t>(number));
+}
+
+// a + sign * b. Integers wrap, so a sum may pass below zero on its way.
+inline uint64_t add_bits(uint64_t a, uint64_t b, gpum_storage storage, int sign = 1) {
+    if (!is_float(storage)) return a + (static_cast<uint64_t>(sign) * b);
+    return to_bits(to_double(Value::valid(a), storage) + (sign * to_double(Value::valid(b), storage)), storage);
 }
 
 } // namespace gpum

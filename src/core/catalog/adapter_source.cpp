@@ -15,8 +15,15 @@ InstanceView view_of(const Instance& instance) { return {&instance.metric, insta
 std::string to_uri_part(std::string_view name) {
     std::string part = to_valid_utf8(trim(name));
     std::ranges::replace_if(
-        part, [](char c) { return std::string_view(" \t\r\n,;?&@*/").find(c) != std::string_view::npos; }, '_');
+        part, [](char c) { return std::string_view(" \t\r\n,;?&@*/=(){}[]").find(c) != std::string_view::npos; }, '_');
     return part;
+}
+
+// Drivers repeat names, and a URI must lead to one metric.
+std::string make_unique_among(std::unordered_set<std::string>& taken, const std::string& name) {
+    std::string unique = name;
+    for (int number = 2; !taken.insert(unique).second; ++number) unique = concat(name, "_", number);
+    return unique;
 }
 
 } // namespace
@@ -42,22 +49,26 @@ void AdapterSource::add_groups(CatalogFilter filter) {
     std::vector<GroupSpec> groups = adapter_->groups();
     // Counted before filtering, so that a URI does not depend on the filter.
     std::unordered_map<std::string, uint32_t> uses;
-    for (const GroupSpec& group : groups) {
-        for (const MetricSpec& metric : group.metrics) ++uses[metric.key];
+    std::unordered_set<std::string> symbols;
+    for (GroupSpec& group : groups) {
+        group.symbol = make_unique_among(symbols, to_uri_part(group.symbol));
+        std::unordered_set<std::string> keys;
+        for (MetricSpec& metric : group.metrics) ++uses[metric.key = make_unique_among(keys, to_uri_part(metric.key))];
     }
     for (GroupSpec& group : groups) {
         if (group.is_extra && !filter.extra_groups) continue;
         std::vector<Metric> members;
         for (MetricSpec& metric : group.metrics) {
             if ((metric.categories & filter.categories) == 0) continue;
-            const std::string qualifier = uses[metric.key] > 1 ? to_uri_part(group.symbol) + "/" : "";
+            const std::string qualifier = uses[metric.key] > 1 ? group.symbol + "/" : "";
             members.push_back(make_entry(std::move(metric), qualifier));
         }
         if (members.empty()) continue;
         catalog_.add_group({.source = info_.name,
                             .name = to_valid_utf8(group.name),
-                            .symbol = to_valid_utf8(group.symbol),
+                            .symbol = group.symbol,
                             .max_metrics_per_pass = group.max_metrics_per_pass,
+                            .exclusive_set = group.exclusive_set,
                             .is_extra = group.is_extra},
                            std::move(members));
     }
@@ -145,16 +156,15 @@ void AdapterSource::prepare(std::span<const std::string> uris, const GroupPrefix
         uint32_t index = catalog_.metrics().size();
         catalog_.add_group({.source = info_.name,
                             .name = concat(prefixes.name.empty() ? "Prepared " : prefixes.name, number),
-                            .symbol = concat(prefixes.symbol.empty() ? "prepared_" : prefixes.symbol, number)},
+                            .symbol = concat(prefixes.symbol.empty() ? "prepared_" : prefixes.symbol, number),
+                            .exclusive_set = adapter_->pass_rules().prepared_set},
                            std::move(members));
         for (Instance* instance : group) instance->metric_index = index++;
     }
 }
 
-Value AdapterSource::read(uint32_t metric) {
-    const Metric& entry = catalog_.metric(metric);
-    if (!entry.unsupported_reason.empty()) return Value::missing(GPUM_STATUS_UNSUPPORTED);
-    return adapter_->read(entry, instance_with(entry.uri));
+Supplier AdapterSource::supplier(uint32_t metric) {
+    return {adapter_.get(), instance_with(catalog_.metric(metric).uri), info_.is_simulated};
 }
 
 } // namespace gpum

@@ -29,7 +29,7 @@ public:
     void remove_instance(const std::string& uri) override;
     void prepare(std::span<const std::string> uris, const GroupPrefixes& prefixes) override;
 
-    Value read(uint32_t metric) override;
+    Supplier supplier(uint32_t metric) override;
 
 private:
     void add_groups(CatalogFilter filter);

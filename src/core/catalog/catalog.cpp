@@ -3,13 +3,26 @@
 #include "core/base/error.hpp"
 
 namespace gpum {
+namespace {
+
+// People copy a counter's name as its vendor writes it: "GPU Busy" for gpu_busy.
+std::string loosely(std::string_view name) {
+    const size_t key = name.find_last_of(":/") + 1;
+    if (key == 0 || name.find(' ', key) == std::string_view::npos) return lower(name);
+    return lower(name.substr(0, key)) + snake_case(name.substr(key));
+}
+
+} // namespace
 
 void MetricList::add(Metric metric) {
     const uint32_t index = size();
     const Metric& added = metrics_.emplace_back(std::move(metric));
     index_name(added.uri, index);
     index_name(lower(added.uri), index);
-    index_name(lower(concat(added.source, ":", added.key)), index);
+    if (const std::string short_uri = concat(added.source, ":", added.key); short_uri != added.uri) {
+        index_name(lower(short_uri), index);
+        namesakes_[lower(short_uri)].push_back(index);
+    }
     if (!added.portable_name.empty()) index_name(added.portable_name, index);
 }
 
@@ -21,8 +34,13 @@ void MetricList::index_name(std::string name, uint32_t index) {
 std::optional<uint32_t> MetricList::find(std::string_view name) const {
     // The exact spelling wins, for drivers whose names differ only in case.
     auto found = by_name_.find(std::string(name));
-    if (found == by_name_.end()) found = by_name_.find(lower(name));
+    if (found == by_name_.end()) found = by_name_.find(loosely(name));
     return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::span<const uint32_t> MetricList::namesakes(std::string_view name) const {
+    const auto found = namesakes_.find(loosely(name));
+    return found == namesakes_.end() ? std::span<const uint32_t>() : found->second;
 }
 
 std::vector<uint32_t> MetricList::match(std::string_view pattern) const {

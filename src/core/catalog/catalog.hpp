@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <optional>
+#include <span>
 #include <unordered_map>
 
 namespace gpum {
@@ -18,6 +19,8 @@ public:
 
     // By URI, short URI or portable name. Where several share a name, the first that is supported.
     [[nodiscard]] std::optional<uint32_t> find(std::string_view name) const;
+    // Every group's metric of that name, if it is a short URI that several share.
+    [[nodiscard]] std::span<const uint32_t> namesakes(std::string_view name) const;
     [[nodiscard]] std::vector<uint32_t> match(std::string_view pattern) const;
     void append_names(std::vector<std::string_view>& names) const;
 
@@ -26,6 +29,7 @@ private:
 
     std::deque<Metric> metrics_;
     std::unordered_map<std::string, uint32_t> by_name_;
+    std::unordered_map<std::string, std::vector<uint32_t>> namesakes_;
 };
 
 // Append-only, so indices and strings stay valid.

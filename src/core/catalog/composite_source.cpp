@@ -6,13 +6,15 @@
 namespace gpum {
 
 CompositeSource::CompositeSource(std::vector<std::shared_ptr<IMetricsSource>> children) {
-    for (std::shared_ptr<IMetricsSource>& child : children) {
-        admit(*child);
-        const auto number = static_cast<uint32_t>(children_.size());
-        const MetricList& prototypes = children_.emplace_back(std::move(child))->catalog().prototypes();
-        placements_.push_back({.first_prototype = catalog_.prototypes().size()});
-        for (uint32_t i = 0; i < prototypes.size(); ++i) catalog_.add_prototype(copy_of(prototypes[i], {number, i}));
-    }
+    for (std::shared_ptr<IMetricsSource>& child : children) add_child(std::move(child));
+}
+
+void CompositeSource::add_child(std::shared_ptr<IMetricsSource> child) {
+    admit(*child);
+    const auto number = static_cast<uint32_t>(children_.size());
+    const MetricList& prototypes = children_.emplace_back(std::move(child))->catalog().prototypes();
+    placements_.push_back({.first_prototype = catalog_.prototypes().size()});
+    for (uint32_t i = 0; i < prototypes.size(); ++i) catalog_.add_prototype(copy_of(prototypes[i], {number, i}));
     copy_new_groups();
 }
 
@@ -118,9 +120,9 @@ void CompositeSource::prepare(std::span<const std::string> uris, const GroupPref
     for (const auto& child : children_) child->prepare(uris, prefixes);
 }
 
-Value CompositeSource::read(uint32_t metric) {
+Supplier CompositeSource::supplier(uint32_t metric) {
     const Origin origin = catalog().metric(metric).origin;
-    return children_[origin.child]->read(origin.index);
+    return children_[origin.child]->supplier(origin.index);
 }
 
 } // namespace gpum

@@ -9,6 +9,8 @@ class CompositeSource final : public IMetricsSource {
 public:
     explicit CompositeSource(std::vector<std::shared_ptr<IMetricsSource>> children);
 
+    void add_child(std::shared_ptr<IMetricsSource> child);
+
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
     const Catalog& catalog() override;
     [[nodiscard]] std::span<const std::shared_ptr<IMetricsSource>> children() const override { return children_; }
@@ -21,7 +23,7 @@ public:
     void remove_instance(const std::string& uri) override;
     void prepare(std::span<const std::string> uris, const GroupPrefixes& prefixes) override;
 
-    Value read(uint32_t metric) override;
+    Supplier supplier(uint32_t metric) override;
 
 private:
     // Where a child's entries lie in this catalogue.

@@ -28,4 +28,10 @@ inline bool is_same_device(const gpum_device_id& a, const gpum_device_id& b) {
            a.pci_device == b.pci_device && a.pci_function == b.pci_function;
 }
 
+// A software renderer has no address, and each API gives it another UUID or none.
+inline bool is_same_device(const Device& a, const Device& b) {
+    return is_same_device(a.id, b.id) ||
+           (a.type == GPUM_DEVICE_SOFTWARE && b.type == GPUM_DEVICE_SOFTWARE && a.name == b.name);
+}
+
 } // namespace gpum

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "core/base/value.hpp"
+
 #include <gpumetrics/catalog.h>
 
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -9,6 +12,9 @@ namespace gpum {
 
 constexpr gpum_category all_categories =
     GPUM_CATEGORY_UNDEFINED | GPUM_CATEGORY_COMPUTE | GPUM_CATEGORY_GRAPHICS | GPUM_CATEGORY_TIMESTAMP;
+
+constexpr gpum_boundary all_boundaries =
+    GPUM_BOUNDARY_FRAME | GPUM_BOUNDARY_REGION | GPUM_BOUNDARY_DRAW | GPUM_BOUNDARY_CALL;
 
 // What an adapter says about a metric or a prototype.
 struct MetricSpec {
@@ -19,20 +25,43 @@ struct MetricSpec {
     std::string description;
     std::string unit;
     std::string unsupported_reason;
-    uint32_t id = 0; // The adapter's own number for it.
+    std::string formula;  // Of a derived metric.
+    uint32_t id = 0;      // The driver's number for it.
+    uint32_t ordinal = 0; // The adapter's own, to find it again.
     gpum_category categories = GPUM_CATEGORY_UNDEFINED;
     gpum_kind kind = GPUM_KIND_COUNT;
     gpum_storage storage = GPUM_STORAGE_U64;
     gpum_aggregation aggregation = GPUM_AGGREGATION_SUM;
     gpum_reach reach = GPUM_REACH_SCOPE;
     gpum_direction direction = GPUM_DIRECTION_NONE;
+    gpum_boundary boundaries = all_boundaries; // Those that the driver can measure it for.
+    bool is_from_timestamps = false;           // The time between a scope's two timestamps.
+    bool is_on_host = false;                   // Measured while a scope is recorded, not while it runs.
 };
+
+// False for what drivers give in place of a value: a marker, a difference that wrapped, NaN, 655%.
+inline bool is_plausible(uint64_t bits, const MetricSpec& metric) {
+    // Counters that are not read at quite the same moment as their clock can pass 100%.
+    constexpr double max_percent = 110;
+    if (metric.kind == GPUM_KIND_PERCENT) {
+        const double percent = to_double(Value::valid(bits), metric.storage);
+        return percent >= 0 && percent <= max_percent;
+    }
+    switch (metric.storage) {
+    case GPUM_STORAGE_U64: return bits >> 63U == 0 || (metric.kind == GPUM_KIND_IDENTIFIER && bits != GPUM_NO_VALUE);
+    case GPUM_STORAGE_U32: return bits < UINT32_MAX;
+    case GPUM_STORAGE_BOOL: return bits <= 1;
+    case GPUM_STORAGE_I64: return true;
+    default: return std::isfinite(to_double(Value::valid(bits), metric.storage));
+    }
+}
 
 struct GroupSpec {
     std::string name;
     std::string symbol;
     uint32_t max_metrics_per_pass = 0;
     bool is_extra = false;
+    uint32_t exclusive_set = 0;
     std::vector<MetricSpec> metrics;
 };
 
@@ -77,6 +106,7 @@ struct Group {
     uint32_t first_metric = 0;
     uint32_t metric_count = 0;
     uint32_t max_metrics_per_pass = 0;
+    uint32_t exclusive_set = 0;
     gpum_category categories = 0;
     bool is_extra = false;
 };

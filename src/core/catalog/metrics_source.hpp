@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/value.hpp"
+#include "core/catalog/adapter.hpp"
 #include "core/catalog/catalog.hpp"
 
 #include <memory>
@@ -29,6 +29,13 @@ struct InstanceView {
     uint32_t metric_index = GPUM_NO_INDEX;
 };
 
+// What stands behind a metric.
+struct Supplier {
+    Adapter* adapter = nullptr;
+    const Instance* instance = nullptr; // Null unless it came from a prototype.
+    bool is_simulated = false;
+};
+
 // A catalogue of metrics, and the means to add to it from prototypes. Not thread-safe: the context's lock guards it.
 class IMetricsSource {
 public:
@@ -50,7 +57,15 @@ public:
     // Packs the pending instances among `uris` into new groups.
     virtual void prepare(std::span<const std::string> uris, const GroupPrefixes& prefixes) = 0;
 
-    virtual Value read(uint32_t metric) = 0;
+    virtual Supplier supplier(uint32_t metric) = 0;
+
+    Value read(uint32_t index) {
+        const Metric& metric = catalog().metric(index);
+        if (!metric.unsupported_reason.empty()) return Value::missing(GPUM_STATUS_UNSUPPORTED);
+        const Supplier found = supplier(index);
+        const Value value = found.adapter->read(metric, found.instance);
+        return !value.is_valid() || is_plausible(value.bits, metric) ? value : Value::missing(GPUM_STATUS_UNDEFINED);
+    }
 };
 
 } // namespace gpum

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/error.hpp"
 #include "core/catalog/adapter.hpp"
 #include "core/catalog/device.hpp"
 
@@ -22,6 +23,13 @@ struct Probe {
     std::string reason;
     std::string remedy;
 };
+
+// With the probe's reason and remedy.
+[[noreturn]] inline void refuse_to_start(std::string_view source, const Probe& state) {
+    fail(state.availability == GPUM_UNAVAILABLE_PERMISSION_DENIED ? GPUM_ERROR_PERMISSION_DENIED
+                                                                  : GPUM_ERROR_UNSUPPORTED,
+         "The source ", quoted(source), " cannot start. ", state.reason, " ", state.remedy);
+}
 
 // One kind of source. A context has one of each, and calls it under its lock. Creating it touches no driver.
 class Provider {

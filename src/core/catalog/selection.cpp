@@ -1,6 +1,5 @@
 #include "core/catalog/selection.hpp"
 
-#include "core/base/enum_names.hpp"
 #include "core/base/error.hpp"
 #include "core/catalog/options.hpp"
 
@@ -9,64 +8,66 @@
 namespace gpum {
 namespace {
 
-SelectionTerm parse_term(std::string_view text) {
-    if (text.size() > Selection::max_term_bytes) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, quoted(text), " is longer than ", Selection::max_term_bytes,
-             " bytes. Separate metrics with commas.");
-    }
-    const std::string_view target = text.substr(0, text.find('@'));
-    const size_t query = std::min(target.find('?'), target.size());
-    SelectionTerm term{trim(target.substr(0, query)), trim(target.substr(std::min(query + 1, target.size())))};
-    if (term.name.empty()) fail(GPUM_ERROR_INVALID_PARAMETER, quoted(text), " names no metric.");
-    if (term.name.find_first_of(" \t;") != std::string_view::npos) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, quoted(term.name), " is not one name. Separate metrics with commas.");
-    }
-    if (term.is_pattern() && !term.options.empty()) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "The pattern ", quoted(text), " cannot take options. Name each prototype.");
-    }
-
-    gpum_boundary boundaries = 0;
-    for (const std::string_view piece : split(text.substr(target.size()), "@")) {
-        const std::string modifier = lower(piece);
-        const auto* const boundary = std::ranges::find(names::boundaries, modifier);
-        if (boundary != names::boundaries.end()) {
-            boundaries |= static_cast<gpum_boundary>(1U << (boundary - names::boundaries.begin()));
-        } else if (modifier == "exclusive") {
-            term.is_exclusive = true;
-        } else {
-            fail(GPUM_ERROR_INVALID_PARAMETER, quoted(text), " has ", quoted(piece),
-                 " after '@'. Use frame, region, draw, call or exclusive.");
-        }
-    }
-    if (boundaries != 0) term.boundaries = boundaries;
-    return term;
-}
-
 // One column to be. An instance's metric does not exist until the whole text has been checked.
 struct Choice {
     std::string name;
-    std::string uri;
+    std::string uri; // Empty for a formula of the selection's own.
+    std::string unit;
+    std::string unsupported_reason;
+    std::vector<uint32_t> namesakes;
+    Formula formula;
     gpum_boundary boundaries = 0;
     bool is_exclusive = false;
 };
 
+class ChoiceList {
+public:
+    // Gives its position. One that is there already gains the boundaries.
+    uint32_t add(Choice choice) {
+        const auto [known, is_new] = positions_.try_emplace(choice.name, static_cast<uint32_t>(all.size()));
+        if (is_new && all.size() == Selection::max_columns) {
+            fail(GPUM_ERROR_INVALID_PARAMETER, "The selection comes to more than ", Selection::max_columns,
+                 " metrics.");
+        }
+        if (is_new) {
+            all.push_back(std::move(choice));
+        } else {
+            all[known->second].boundaries |= choice.boundaries;
+        }
+        return known->second;
+    }
+
+    std::vector<Choice> all;
+
+private:
+    std::unordered_map<std::string, uint32_t> positions_;
+};
+
+bool can_be_exclusive(const Metric& metric) {
+    return !metric.formula.empty() || (metric.aggregation == GPUM_AGGREGATION_SUM && metric.reach == GPUM_REACH_SCOPE);
+}
+
+std::string column_name(std::string_view name, const SelectionTerm& term) {
+    return concat(name, term.is_exclusive ? "@exclusive" : "");
+}
+
 class Resolver {
 public:
-    explicit Resolver(IMetricsSource& source) : source_(source), catalog_(source.catalog()) {}
+    Resolver(IMetricsSource& source, const Selection::Veto& veto)
+        : source_(source), catalog_(source.catalog()), veto_(veto) {}
 
     void add(const SelectionTerm& term) {
-        if (term.is_pattern()) {
+        if (term.is_formula()) {
+            add_definition(term);
+        } else if (term.is_pattern()) {
             add_pattern(term);
-        } else if (const auto index = catalog_.metrics().find(term.name); index && term.options.empty()) {
-            const Metric& metric = catalog_.metrics()[*index];
-            choose(term, metric, term.source().empty());
         } else {
-            add_instance(term);
+            keep(look_up(term));
         }
     }
 
-    std::vector<Choice> finish() {
-        if (choices_.empty()) {
+    void finish() {
+        if (visible.all.empty()) {
             fail(GPUM_ERROR_NO_METRICS, "The selection matches nothing that this device supports. ", first_refusal_);
         }
         std::vector<std::string> uris;
@@ -75,99 +76,200 @@ public:
             if (!source_.find_instance(uris.back())) source_.instantiate(std::move(draft));
         }
         source_.prepare(uris, {});
-        return std::move(choices_);
     }
 
+    ChoiceList visible;
+    ChoiceList inputs; // Those with no boundary belong to no formula that was kept.
+
 private:
+    void keep(Choice choice) {
+        for (const uint32_t input : choice.formula.inputs()) inputs.all[input].boundaries |= choice.boundaries;
+        visible.add(std::move(choice));
+    }
+
     void add_pattern(const SelectionTerm& term) {
-        const std::vector<uint32_t> matches = catalog_.metrics().match(term.name);
+        std::vector<uint32_t> matches = catalog_.metrics().match(term.name);
+        if (source_.info().type == GPUM_SOURCE_COMPOSITE && source_.children().size() > 1) {
+            std::erase_if(matches, [&](uint32_t index) {
+                return source_.supplier(index).is_simulated && lower(term.source()) != catalog_.metrics()[index].source;
+            });
+        }
         if (matches.empty() && !catalog_.prototypes().match(term.name).empty()) {
             fail(GPUM_ERROR_NOT_FOUND, "The pattern ", quoted(term.name),
                  " matches only prototypes. Name each by its URI.");
         }
         if (matches.empty()) catalog_.refuse_unknown("metric like", term.name);
+
         for (const uint32_t index : matches) {
             const Metric& metric = catalog_.metrics()[index];
-            if (!metric.unsupported_reason.empty()) {
-                if (first_refusal_.empty()) first_refusal_ = metric.unsupported_reason;
-            } else if (!term.is_exclusive || can_be_exclusive(metric)) {
-                const bool supplies_portable_name = catalog_.metrics().find(metric.portable_name) == index;
-                choose(term, metric, supplies_portable_name && matches_pattern(term.name, metric.portable_name));
+            if (term.is_exclusive && !can_be_exclusive(metric)) continue;
+            const bool supplies_portable_name = catalog_.metrics().find(metric.portable_name) == index;
+            const bool is_by_portable_name =
+                !metric.portable_name.empty() && matches_pattern(term.name, metric.portable_name);
+            // Another source of the composite supplies what was asked for.
+            if (is_by_portable_name && !supplies_portable_name && !matches_pattern(term.name, metric.uri)) continue;
+
+            Choice choice = choose(term, metric, supplies_portable_name && is_by_portable_name);
+            if (choice.unsupported_reason.empty() && veto_ && metric.formula.empty())
+                choice.unsupported_reason = veto_(metric, source_.supplier(index));
+            if (choice.unsupported_reason.empty()) {
+                keep(std::move(choice));
+            } else if (first_refusal_.empty()) {
+                first_refusal_ = choice.unsupported_reason;
             }
         }
     }
 
-    void add_instance(const SelectionTerm& term) {
+    void add_definition(const SelectionTerm& term) {
+        if (catalog_.metrics().find(term.name)) {
+            fail(GPUM_ERROR_INVALID_PARAMETER, quoted(term.name), " is a metric. Give the formula another name.");
+        }
+        Formula formula = parse(term.definition, term.formula_start, term);
+        if (!definitions_.try_emplace(lower(column_name(term.name, term)), formula).second) {
+            fail(GPUM_ERROR_INVALID_PARAMETER, "The formula ", quoted(term.name), " is defined twice.");
+        }
+        keep({.name = column_name(term.name, term),
+              .unit = to_valid_utf8(term.unit),
+              .formula = std::move(formula),
+              .boundaries = term.boundaries,
+              .is_exclusive = term.is_exclusive});
+    }
+
+    Formula parse(std::string_view text, size_t start, const SelectionTerm& whole) {
+        return Formula::parse(text, start, [&](std::string_view name) {
+            if (const auto known = definitions_.find(lower(column_name(name, whole))); known != definitions_.end())
+                return known->second;
+            SelectionTerm reference = parse_reference(name);
+            reference.boundaries = 0;
+            reference.is_exclusive = whole.is_exclusive;
+            Choice input = look_up(reference);
+            if (!input.formula.is_empty()) return input.formula;
+            return Formula::input(inputs.add(std::move(input)));
+        });
+    }
+
+    Choice look_up(const SelectionTerm& term) {
+        const std::optional<uint32_t> index = catalog_.metrics().find(term.name);
+        if (!index || !term.options.empty()) return choose_instance(term);
+
+        const Metric& metric = catalog_.metrics()[*index];
+        Choice choice = choose(term, metric, term.source().empty());
+        for (const uint32_t other : catalog_.metrics().namesakes(term.name)) {
+            const auto traits = [](const Metric& m) {
+                return std::tie(m.storage, m.aggregation, m.unit, m.unsupported_reason);
+            };
+            if (traits(catalog_.metrics()[other]) == traits(metric)) choice.namesakes.push_back(other);
+        }
+        if (choice.namesakes.size() > 1) choice.name = column_name(concat(metric.source, ":", metric.key), term);
+        return choice;
+    }
+
+    Choice choose_instance(const SelectionTerm& term) {
         if (term.options.empty() && !catalog_.prototypes().find(term.name))
             catalog_.refuse_unknown("metric", term.name);
         const uint32_t prototype = catalog_.find_prototype(term.name);
         drafts_.push_back(source_.draft(prototype, parse_options(catalog_.prototype(prototype), term.options)));
-        choose(term, drafts_.back().metric, false);
+        return choose(term, drafts_.back().metric, false);
     }
 
-    static bool can_be_exclusive(const Metric& metric) {
-        return metric.aggregation == GPUM_AGGREGATION_SUM && metric.reach == GPUM_REACH_SCOPE &&
-               metric.storage == GPUM_STORAGE_U64;
-    }
-
-    void choose(const SelectionTerm& term, const Metric& metric, bool by_portable_name) {
+    Choice choose(const SelectionTerm& term, const Metric& metric, bool by_portable_name) {
         if (term.is_exclusive && !can_be_exclusive(metric)) {
             fail(GPUM_ERROR_INVALID_PARAMETER, quoted(metric.uri),
                  " does not add up over scopes, so it has no exclusive value.");
         }
-        std::string name =
-            concat(by_portable_name ? metric.portable_name : metric.uri, term.is_exclusive ? "@exclusive" : "");
-        const auto [known, is_new] = positions_.try_emplace(name, choices_.size());
-        if (is_new) choices_.push_back({std::move(name), metric.uri, 0, term.is_exclusive});
-        choices_[known->second].boundaries |= term.boundaries;
+        Choice choice{.name = column_name(by_portable_name ? metric.portable_name : metric.uri, term),
+                      .uri = metric.uri,
+                      .unsupported_reason = metric.unsupported_reason,
+                      .boundaries = term.boundaries,
+                      .is_exclusive = term.is_exclusive};
+        if (!metric.formula.empty()) expand(metric, term, choice);
+        return choice;
+    }
+
+    // A built-in formula is unsupported where its inputs are, or are not there at all.
+    void expand(const Metric& metric, const SelectionTerm& term, Choice& choice) {
+        try {
+            choice.formula = parse(metric.formula, 0, term);
+        } catch (const Error& error) {
+            if (error.code() != GPUM_ERROR_NOT_FOUND) throw;
+            choice.unsupported_reason = concat("No source here has the inputs of ", quoted(metric.formula), ".");
+        }
+        for (const uint32_t input : choice.formula.inputs()) {
+            if (choice.unsupported_reason.empty()) choice.unsupported_reason = inputs.all[input].unsupported_reason;
+        }
     }
 
     IMetricsSource& source_;
     const Catalog& catalog_;
-    std::vector<Choice> choices_;
-    std::unordered_map<std::string, size_t> positions_;
-    std::vector<Instance> drafts_;
+    const Selection::Veto& veto_;
+    std::unordered_map<std::string, Formula> definitions_;
+    std::deque<Instance> drafts_;
     std::string first_refusal_;
 };
 
 } // namespace
 
-std::vector<SelectionTerm> parse_selection(std::string_view text) {
-    if (text.size() > Selection::max_text_bytes) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "The selection is longer than ", Selection::max_text_bytes, " bytes.");
-    }
-    // A selection that was read from a file may start with a byte-order mark.
-    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-    const std::vector<std::string_view> pieces = split(text, ",\r\n");
-    if (pieces.empty()) fail(GPUM_ERROR_NO_METRICS, "The selection is empty. Name a metric, such as 'gpu.duration'.");
-    if (pieces.size() > Selection::max_terms) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "The selection has more than ", Selection::max_terms, " entries.");
-    }
-    std::vector<SelectionTerm> terms(pieces.size());
-    std::ranges::transform(pieces, terms.begin(), parse_term);
-    return terms;
-}
-
-Selection::Selection(std::shared_ptr<IMetricsSource> source, std::string_view text) : source_(std::move(source)) {
-    Resolver resolver(*source_);
+Selection::Selection(std::shared_ptr<IMetricsSource> source, std::string_view text, const Veto& veto)
+    : source_(std::move(source)) {
+    Resolver resolver(*source_, veto);
     for (const SelectionTerm& term : parse_selection(text)) resolver.add(term);
-    std::vector<Choice> choices = resolver.finish();
+    resolver.finish();
+
+    std::vector<Choice>& choices = resolver.visible.all;
+    visible_count_ = choices.size();
+    std::vector<uint32_t> input_columns;
+    for (Choice& input : resolver.inputs.all) {
+        input_columns.push_back(static_cast<uint32_t>(choices.size()));
+        if (input.boundaries != 0) choices.push_back(std::move(input));
+    }
 
     const Catalog& catalog = source_->catalog();
     for (Choice& choice : choices) {
-        const uint32_t index = catalog.find_metric(choice.uri);
-        const Metric& metric = catalog.metrics()[index];
-        metrics_.push_back(&metric);
-        columns_.push_back({.name = names_.emplace_back(std::move(choice.name)).c_str(),
-                            .uri = metric.uri.c_str(),
+        const uint32_t index = choice.uri.empty() ? GPUM_NO_INDEX : catalog.find_metric(choice.uri);
+        if (choice.uri.empty()) {
+            const MetricSpec spec{
+                .unit = choice.unit, .storage = GPUM_STORAGE_F64, .aggregation = GPUM_AGGREGATION_MEAN};
+            defined_.push_back({spec});
+        }
+        const Metric& metric = choice.uri.empty() ? defined_.back() : catalog.metrics()[index];
+        const bool has_namesakes = choice.namesakes.size() > 1;
+        Recipe& recipe = recipes_.emplace_back(Recipe{&metric, std::move(choice.namesakes), std::move(choice.formula)});
+        recipe.formula.renumber_inputs(input_columns);
+        if (!recipe.formula.is_empty()) {
+            derived_.push_back(static_cast<uint32_t>(columns_.size()));
+        } else if (!has_namesakes) {
+            recipe.candidates = {index};
+        }
+        columns_.push_back({.name = keep(std::move(choice.name)),
+                            .uri = has_namesakes ? keep(concat(metric.source, ":", metric.key)) : metric.uri.c_str(),
                             .unit = metric.unit.c_str(),
-                            .unsupported_reason = metric.unsupported_reason.c_str(),
+                            .unsupported_reason = keep(std::move(choice.unsupported_reason)),
                             .metric = index,
                             .storage = metric.storage,
                             .aggregation = metric.aggregation,
-                            .boundaries = choice.boundaries,
+                            .boundaries = static_cast<gpum_boundary>(choice.boundaries & metric.boundaries),
                             .is_exclusive = static_cast<uint8_t>(choice.is_exclusive)});
+        if (columns_.back().boundaries == 0)
+            reject(columns_.size() - 1, "The driver measures it only for whole command buffers. Select it @frame.");
     }
+    for (size_t column = 0; veto && column < columns_.size(); ++column) {
+        const Recipe& recipe = recipes_[column];
+        if (!recipe.candidates.empty())
+            reject(column, veto(*recipe.metric, source_->supplier(recipe.candidates.front())));
+    }
+    for (const uint32_t column : derived_) reject_for_inputs(column);
+}
+
+void Selection::reject(size_t column, std::string reason) {
+    if (is_supported(column)) columns_[column].unsupported_reason = keep(std::move(reason));
+}
+
+bool Selection::reject_for_inputs(size_t column) {
+    for (const uint32_t input : recipes_[column].formula.inputs()) {
+        if (is_supported(input)) continue;
+        reject(column, concat("It needs ", quoted(columns_[input].name), ". ", columns_[input].unsupported_reason));
+    }
+    return !is_supported(column);
 }
 
 } // namespace gpum

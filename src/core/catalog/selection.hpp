@@ -1,49 +1,57 @@
 #pragma once
 
+#include "core/catalog/formula.hpp"
 #include "core/catalog/metrics_source.hpp"
+#include "core/catalog/selection_text.hpp"
 
 namespace gpum {
 
-constexpr gpum_boundary all_boundaries =
-    GPUM_BOUNDARY_FRAME | GPUM_BOUNDARY_REGION | GPUM_BOUNDARY_DRAW | GPUM_BOUNDARY_CALL;
-
-// One entry of a selection's text: name[?options][@modifier]...
-struct SelectionTerm {
-    std::string_view name;
-    std::string_view options;
-    gpum_boundary boundaries = all_boundaries;
-    bool is_exclusive = false;
-
-    [[nodiscard]] bool is_pattern() const { return name.find('*') != std::string_view::npos; }
-    // The source that a URI names; empty for a portable name.
-    [[nodiscard]] std::string_view source() const {
-        const size_t colon = name.find(':');
-        return colon == std::string_view::npos ? std::string_view() : name.substr(0, colon);
-    }
-};
-
-std::vector<SelectionTerm> parse_selection(std::string_view text);
-
-// A selection resolved against a source: the columns of a batch, in the order asked. Immutable.
+// A selection resolved against a source: the columns of a batch, in the order asked. After them come the inputs of
+// formulas, which users do not see.
 class Selection {
 public:
-    static constexpr size_t max_text_bytes = size_t{1} << 20U;
-    static constexpr size_t max_term_bytes = 1024;
-    static constexpr size_t max_terms = 16'384;
+    static constexpr size_t max_columns = 65'536;
+
+    // Where a column's values come from.
+    struct Recipe {
+        const Metric* metric = nullptr;
+        std::vector<uint32_t> candidates; // Several if a short URI leaves the group to the planner. None for a formula.
+        Formula formula;                  // Its inputs are columns.
+
+        // The same for the same request, in every selection of one source.
+        [[nodiscard]] uint32_t key() const { return (2 * candidates.front()) + uint32_t{candidates.size() > 1}; }
+    };
+
+    // Why the caller cannot collect a metric, or nothing.
+    using Veto = std::function<std::string(const Metric&, const Supplier&)>;
 
     // Instantiates and prepares the prototypes that `text` names, once all of it is known to be good.
-    Selection(std::shared_ptr<IMetricsSource> source, std::string_view text);
+    Selection(std::shared_ptr<IMetricsSource> source, std::string_view text, const Veto& veto = {});
     Selection(const Selection&) = delete;
     Selection& operator=(const Selection&) = delete;
 
     [[nodiscard]] std::span<const gpum_column> columns() const { return columns_; }
-    [[nodiscard]] const Metric& metric(size_t column) const { return *metrics_[column]; }
+    [[nodiscard]] std::span<const gpum_column> visible_columns() const { return columns().first(visible_count_); }
+    [[nodiscard]] const Recipe& recipe(size_t column) const { return recipes_[column]; }
+    [[nodiscard]] const Metric& metric(size_t column) const { return *recipes_[column].metric; }
+    [[nodiscard]] bool is_supported(size_t column) const { return *columns_[column].unsupported_reason == '\0'; }
+    [[nodiscard]] std::span<const uint32_t> derived_columns() const { return derived_; }
+
+    // For a planner, before the selection is shared. The first reason stands.
+    void reject(size_t column, std::string reason);
+    // Whether one of the formula's inputs is rejected, in which case it is too.
+    bool reject_for_inputs(size_t column);
 
 private:
+    const char* keep(std::string text) { return strings_.emplace_back(std::move(text)).c_str(); }
+
     std::shared_ptr<IMetricsSource> source_; // Owns most of the columns' strings.
-    std::deque<std::string> names_;
+    std::deque<std::string> strings_;
+    std::deque<Metric> defined_; // By the selection's own formulas.
     std::vector<gpum_column> columns_;
-    std::vector<const Metric*> metrics_;
+    std::vector<Recipe> recipes_;
+    std::vector<uint32_t> derived_;
+    size_t visible_count_ = 0;
 };
 
 } // namespace gpum

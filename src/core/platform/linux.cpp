@@ -14,6 +14,17 @@
 #include <new>
 
 namespace gpum::platform {
+namespace {
+
+size_t read_start(const char* path, std::span<char> text) {
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return 0;
+    const ssize_t length = read(file, text.data(), text.size());
+    close(file);
+    return length > 0 ? static_cast<size_t>(length) : 0;
+}
+
+} // namespace
 
 int64_t monotonic_ns() {
     timespec now{};
@@ -23,13 +34,16 @@ int64_t monotonic_ns() {
 
 std::string environment(const char* name) { return std::string(or_empty(std::getenv(name))); }
 
+std::string read_small_file(const std::string& path) {
+    std::array<char, 4096> text{};
+    return {text.data(), read_start(path.c_str(), text)};
+}
+
+bool is_privileged() { return geteuid() == 0; }
+
 std::optional<ProcessMemory> process_memory() {
-    const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    if (file < 0) return std::nullopt;
     std::array<char, 128> text{};
-    const ssize_t length = read(file, text.data(), text.size());
-    close(file);
-    if (length <= 0) return std::nullopt;
+    const size_t length = read_start("/proc/self/statm", text);
 
     // The first two fields are the size and the resident size, in pages.
     const char* end = text.data() + length;
@@ -45,7 +59,9 @@ void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
     if (pthread_atfork(before, in_parent, in_child) != 0) throw std::bad_alloc();
 }
 
-DynamicLibrary::DynamicLibrary(const char* name) : handle_(dlopen(name, RTLD_NOW | RTLD_LOCAL)) {
+DynamicLibrary::DynamicLibrary(const char* name, Load load)
+    : handle_(dlopen(name, RTLD_NOW | RTLD_LOCAL | (load == Load::never ? RTLD_NOLOAD : 0) |
+                               (load == Load::for_good ? RTLD_NODELETE : 0))) {
     if (handle_ == nullptr) error_ = to_valid_utf8(or_empty(dlerror()));
 }
 

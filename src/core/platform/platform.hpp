@@ -13,6 +13,11 @@ int64_t monotonic_ns();
 // Empty if it is not set.
 std::string environment(const char* name);
 
+// The start of a small text file, such as a sysctl. Empty if it cannot be read.
+std::string read_small_file(const std::string& path);
+
+bool is_privileged();
+
 struct ProcessMemory {
     uint64_t resident_bytes = 0;
     uint64_t virtual_bytes = 0;
@@ -24,7 +29,13 @@ void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 
 class DynamicLibrary {
 public:
-    explicit DynamicLibrary(const char* name);
+    enum class Load : uint8_t {
+        if_needed,
+        for_good, // For a library that does not clean up after itself when it is unloaded.
+        never,    // Finds only one that the process already has.
+    };
+
+    explicit DynamicLibrary(const char* name, Load load = Load::if_needed);
     ~DynamicLibrary();
     DynamicLibrary(const DynamicLibrary&) = delete;
     DynamicLibrary& operator=(const DynamicLibrary&) = delete;

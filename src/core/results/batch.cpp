@@ -1,5 +1,9 @@
 #include "core/results/batch.hpp"
 
+#include "core/base/enum_names.hpp"
+#include "core/base/error.hpp"
+
+#include <numeric>
 #include <utility>
 
 namespace gpum {
@@ -7,6 +11,7 @@ namespace gpum {
 void Batch::reset(std::shared_ptr<const Selection> new_selection) {
     selection = std::move(new_selection);
     completed_frames.clear();
+    lookup_.clear();
     row_count_ = value_stride_ = 0;
 }
 
@@ -38,13 +43,49 @@ void Batch::move_row(size_t from, size_t to) {
     for (size_t column = 0; column < selection->columns().size(); ++column) set_value(column, to, value(column, from));
 }
 
-void Batch::seal() { set_value_stride(row_count_); }
+void Batch::derive(size_t column) {
+    const std::span<const gpum_column> columns = selection->columns();
+    const Formula& formula = selection->recipe(column).formula;
+    size_t row = 0;
+    const std::function<Formula::Operand(uint32_t)> read = [this, &row](uint32_t input) {
+        const Value operand = value(input, row);
+        return Formula::Operand{to_double(operand, selection->columns()[input].storage), operand.status};
+    };
+    for (; row < row_count_; ++row) {
+        const bool is_selected = (columns[column].boundaries & boundaries[row]) != 0;
+        const Value result =
+            selection->is_supported(column) ? formula.evaluate(read) : Value::missing(GPUM_STATUS_UNSUPPORTED);
+        set_value(column, row, is_selected ? result : Value{});
+    }
+}
+
+void Batch::seal() {
+    for (const uint32_t column : selection->derived_columns()) derive(column);
+    set_value_stride(row_count_);
+}
 
 void Batch::hold() { holders_.fetch_add(1, std::memory_order_relaxed); }
 
 void Batch::let_go() { holders_.fetch_sub(1, std::memory_order_release); }
 
 bool Batch::is_held() const { return holders_.load(std::memory_order_acquire) != 0; }
+
+uint32_t Batch::find_row(uint64_t frame, gpum_boundary boundary, uint32_t index) {
+    if (!std::has_single_bit(boundary) || boundary > GPUM_BOUNDARY_CALL) {
+        fail(GPUM_ERROR_INVALID_PARAMETER, "`boundary` must be frame, region, draw or call, not ", boundary, ".");
+    }
+    const auto key_of = [this](uint32_t row) { return std::tuple(frames[row], boundaries[row], indices[row]); };
+    const std::scoped_lock lock(lookup_mutex_);
+    if (lookup_.empty()) {
+        lookup_.resize(row_count_);
+        std::iota(lookup_.begin(), lookup_.end(), 0);
+        std::ranges::sort(lookup_, {}, key_of);
+    }
+    const auto found = std::ranges::equal_range(lookup_, std::tuple(frame, boundary, index), {}, key_of);
+    if (!found.empty()) return found.front();
+    fail(GPUM_ERROR_NOT_FOUND, "This batch has no ", gpum::names::of_bit(gpum::names::boundaries, boundary), " ", index,
+         " of frame ", frame, ".");
+}
 
 gpum_batch Batch::view() const {
     return {.row_count = static_cast<uint32_t>(row_count_),
@@ -61,7 +102,7 @@ gpum_batch Batch::view() const {
             .start_ns = start_ns.data(),
             .end_ns = end_ns.data(),
             .flags = flags.data(),
-            .column_count = static_cast<uint32_t>(selection->columns().size()),
+            .column_count = static_cast<uint32_t>(selection->visible_columns().size()),
             .column_stride = sizeof(gpum_column),
             .columns = selection->columns().data(),
             .values = values_.data(),

@@ -17,7 +17,7 @@ public:
     void truncate(size_t count) { row_count_ = count; }
     void move_row(size_t from, size_t to);
 
-    // Closes the gaps between the metrics' columns.
+    // Works out the formulas, and closes the gaps between the metrics' columns.
     void seal();
 
     [[nodiscard]] size_t row_count() const { return row_count_; }
@@ -38,6 +38,9 @@ public:
     void hold();
     void let_go();
     [[nodiscard]] bool is_held() const;
+
+    // Of a sealed batch. Fails if there is none.
+    uint32_t find_row(uint64_t frame, gpum_boundary boundary, uint32_t index);
 
     // Of a sealed batch, without its handle.
     [[nodiscard]] gpum_batch view() const;
@@ -71,7 +74,10 @@ private:
     }
 
     void set_value_stride(size_t stride);
+    void derive(size_t column);
 
+    std::mutex lookup_mutex_;
+    std::vector<uint32_t> lookup_; // The rows by frame, boundary and index. Made when it is first needed.
     std::atomic<uint32_t> holders_{0};
     size_t row_count_ = 0;
     size_t value_stride_ = 0;

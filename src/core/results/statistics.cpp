@@ -97,13 +97,30 @@ void Statistics::add(const Batch& batch) {
 
 std::vector<size_t> Statistics::keys_of(const Selection& selection) {
     std::vector<size_t> keys;
-    for (const gpum_column& column : selection.columns()) {
+    for (const gpum_column& column : selection.visible_columns()) {
         keys.push_back(column_keys_.try_emplace(column.name, column_keys_.size()).first->second);
     }
     return keys;
 }
 
+// From the path's totals, since a mean of ratios is not the ratio of the sums.
+void Statistics::derive(FrameRows& rows) {
+    const Selection& selection = *rows.selection;
+    for (size_t first = 0; first < rows.cells.size(); first += selection.columns().size()) {
+        Cell* const cells = &rows.cells[first];
+        for (const uint32_t column : selection.derived_columns()) {
+            if (cells[column].count == 1 || cells[column].status == GPUM_STATUS_NOT_COLLECTED ||
+                !selection.is_supported(column))
+                continue;
+            const Value value = selection.recipe(column).formula.evaluate(
+                [cells](uint32_t input) { return Formula::Operand{cells[input].value, cells[input].status}; });
+            cells[column] = {to_double(value, GPUM_STORAGE_F64), cells[column].count, value.status};
+        }
+    }
+}
+
 void Statistics::complete(FrameRows rows) {
+    derive(rows);
     // Any path may have had a call among the missing scopes.
     if (rows.record.dropped_scopes != 0 || rows.record.skipped_scopes != 0) {
         for (Cell& cell : rows.cells) {
@@ -118,7 +135,7 @@ void Statistics::complete(FrameRows rows) {
         history.queue_name = rows.paths[i].queue_name;
         history.series.resize(column_keys_.size());
         for (size_t column = 0; column < keys.size(); ++column) {
-            const Cell& cell = rows.cells[(i * keys.size()) + column];
+            const Cell& cell = rows.cells[(i * rows.selection->columns().size()) + column];
             if (cell.status == GPUM_STATUS_VALID) history.series[keys[column]].push_back({frame_count_, cell.value});
         }
     }
@@ -203,7 +220,7 @@ std::optional<gpum_snapshot> Statistics::snapshot() {
         for (size_t column = 0; column < keys.size(); ++column) {
             gpum_summary& summary = out.summaries[(column * entries) + entry] = summarize(history, keys[column]);
             if (!is_in_frame) continue;
-            const Cell& cell = last.cells[(position * keys.size()) + column];
+            const Cell& cell = last.cells[(position * last.selection->columns().size()) + column];
             summary.last_status = cell.status;
             if (cell.status == GPUM_STATUS_VALID) summary.last = cell.value;
         }

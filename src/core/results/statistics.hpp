@@ -66,6 +66,7 @@ private:
     void index_paths(const FrameRows& rows);
     [[nodiscard]] bool has_path(const FrameRows& rows, uint32_t path) const;
     void add_rows(FrameRows& rows, const Batch& batch, size_t first, size_t end);
+    static void derive(FrameRows& rows);
     void complete(FrameRows rows);
     std::vector<size_t> keys_of(const Selection& selection);
     [[nodiscard]] bool is_in_window(uint64_t frame_count) const { return frame_count + window_ > frame_count_; }

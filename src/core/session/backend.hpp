@@ -1,55 +1,27 @@
 #pragma once
 
-#include "core/catalog/selection.hpp"
+#include "core/base/error.hpp"
 #include "core/session/clock_map.hpp"
-#include "core/session/slots.hpp"
+#include "core/session/query_plan.hpp"
+#include "core/session/session_catalog.hpp"
 
 namespace gpum {
 
 class Submission;
 
-// What the application declared about a command buffer.
-struct RecorderTraits {
-    void* commands = nullptr; // The API's handle.
-    uint32_t family = 0;      // Recorders of one family go to the same kind of queue.
-    uint32_t api_flags = 0;   // For the backend.
-    uint32_t views = 1;
-    bool counts = false;
-    bool is_reusable = false;
-    bool is_secondary = false;
-    bool continues_pass = false;
-    bool resumes_pass = false;
-};
-
-// The queries that a recorder makes for the selection.
-struct QueryPlan {
-    // Where one metric is found.
-    struct Coverage {
-        gpum_status status = GPUM_STATUS_NOT_COLLECTED; // Valid if it is counted.
-        bool cannot_occur = false;                      // The queue runs no such work, so totals miss nothing.
-        uint32_t counter = 0;                           // Indexes `counters`.
-        uint32_t position = 0;                          // Among the slot's values.
-    };
-
-    SlotPool* timestamps = nullptr; // Null where none may be written.
-    uint32_t slots_per_timestamp = 1;
-    std::vector<SlotPool*> counters; // One query of each can be active at a time.
-    gpum_boundary counted_boundaries = 0;
-    std::vector<Coverage> coverage; // By metric index.
-};
-
-// What is particular to one graphics API's queries.
+// What is particular to one graphics API's timestamps and submits.
 class Backend {
 public:
     virtual ~Backend() = default;
 
+    // The first is the one whose timestamps these are.
+    virtual std::vector<SourceFactory> sources() = 0;
+
     // Called on recording threads.
     virtual void write_timestamp(void* commands, Slot slot, uint32_t views) = 0;
-    virtual void begin_query(void* commands, Slot slot, uint32_t kind) = 0;
-    virtual void end_query(void* commands, Slot slot, uint32_t kind) = 0;
 
-    // Called under the session's lock. A plan lives as long as the backend.
-    virtual const QueryPlan& plan(const Selection& selection, const RecorderTraits& traits) = 0;
+    // Called under the session's lock. The timestamps' pool lives until `close`.
+    virtual void add_timestamps(const RecorderTraits& traits, QueryPlan& plan) = 0;
     virtual std::unique_ptr<Submission> make_submission(uint32_t family) = 0;
     // Frees every driver object. Nothing else is called afterwards.
     virtual void close() = 0;
@@ -57,8 +29,19 @@ public:
     // Called by one collecting thread at a time. Empty if the API cannot pair the two clocks.
     virtual std::optional<Calibration> read_clocks() = 0;
 
+    // Why the calling thread cannot use the driver now, such as a context that is not current. Null if it can.
+    [[nodiscard]] virtual const char* obstacle() { return nullptr; }
+    // How often the driver has said that its clock jumped. `poll_disjoint` asks it first.
+    [[nodiscard]] virtual uint64_t disjoint_events() const { return 0; }
+    virtual uint64_t poll_disjoint() { return 0; }
+
     [[nodiscard]] virtual ClockSpec clock() const = 0;
+    // In its own pools.
     [[nodiscard]] virtual uint32_t slot_count() const = 0;
 };
+
+inline void require_usable(Backend& backend) {
+    if (const char* const obstacle = backend.obstacle()) fail(GPUM_ERROR_INVALID_OPERATION, obstacle);
+}
 
 } // namespace gpum

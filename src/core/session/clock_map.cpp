@@ -1,5 +1,7 @@
 #include "core/session/clock_map.hpp"
 
+#include "core/platform/platform.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -19,10 +21,21 @@ double to_double(int64_t value) { return static_cast<double>(value); }
 
 } // namespace
 
+std::optional<Calibration> calibrate_around(const std::function<bool(uint64_t&)>& read) {
+    uint64_t ticks = 0;
+    const int64_t before_ns = platform::monotonic_ns();
+    if (!read(ticks)) return std::nullopt;
+    const int64_t half_ns = (platform::monotonic_ns() - before_ns) / 2;
+    return Calibration{ticks, before_ns + half_ns, static_cast<uint64_t>(half_ns)};
+}
+
+double longest_ns(HostWindow window) {
+    return (to_double(window.finished_ns - window.submitted_ns) * (1 + max_rate_error)) + slack_ns;
+}
+
 int64_t ClockMap::max_ticks(HostWindow window) const {
-    const double longest_ns = (to_double(window.finished_ns - window.submitted_ns) * (1 + max_rate_error)) + slack_ns;
     // Three days, in ticks and in nanoseconds, keep every sum and difference exact in a double.
-    return std::llround(std::min(std::min(longest_ns, 0x1p48) / period_ns_, 0x1p48));
+    return std::llround(std::min(std::min(longest_ns(window), 0x1p48) / period_ns_, 0x1p48));
 }
 
 // The host's clock tells how often the counter wrapped, which the counter alone cannot after an idle gap.

@@ -19,11 +19,17 @@ struct Calibration {
     uint64_t deviation_ns = 0;
 };
 
+// For a driver that reads only its own clock: the host's is read on both sides. `read` says whether it succeeded.
+std::optional<Calibration> calibrate_around(const std::function<bool(uint64_t& ticks)>& read);
+
 // Host times between which a submit's work must have run.
 struct HostWindow {
     int64_t submitted_ns = 0;
     int64_t finished_ns = 0;
 };
+
+// No true duration in that window is longer.
+double longest_ns(HostWindow window);
 
 // Where a submit's first timestamp lies.
 struct Placement {

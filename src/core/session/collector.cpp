@@ -34,23 +34,31 @@ bool Collector::read_results(Submission& submission, bool& device_lost) {
     constexpr uint32_t min_attempts = 16;
     constexpr int64_t patience_ns = 1'000'000'000;
     const int64_t now = platform::monotonic_ns();
-    if (submission.read_attempts++ == 0) submission.window.finished_ns = now;
+    if (submission.read_attempts++ == 0) submission.first_read_ns = now;
+    submission.window.finished_ns = now;
     if (!submission.has_run) return true;
 
-    switch (submission.read()) {
-    case Submission::Readout::complete: return true;
-    case Submission::Readout::some_unavailable: {
-        const size_t missing = submission.unavailable_slots();
-        if (missing > 0 && missing <= submission.optional_slots) return true;
-        // A result may trail its fence. Until it comes, its bits are not a value.
-        if (submission.read_attempts < min_attempts || now - submission.window.finished_ns < patience_ns) return false;
+    const Readout readout = submission.read();
+    // A result may trail its fence. Until it comes, its bits are not a value.
+    const bool is_overdue = submission.read_attempts >= min_attempts && now - submission.first_read_ns >= patience_ns;
+    switch (readout) {
+    case Readout::complete: break;
+    case Readout::pending:
+        if (!is_overdue) return false;
+        break;
+    case Readout::some_unavailable:
+        if (!is_overdue) return false;
         submission.outcome = GPUM_STATUS_DROPPED;
-        return true;
+        break;
+    case Readout::failed: submission.outcome = GPUM_STATUS_DROPPED; break;
+    case Readout::lost: device_lost = true; return false;
     }
-    case Submission::Readout::failed: submission.outcome = GPUM_STATUS_DROPPED; return true;
-    case Submission::Readout::lost: device_lost = true; return false;
-    }
-    return false;
+    const Recording& first = *submission.executions.front().recording;
+    if (!first.traits.runs_at_once) return true;
+    // zink can signal a fence before the work that it follows has run.
+    submission.window.finished_ns = platform::monotonic_ns();
+    if (backend_.poll_disjoint() != first.disjoint_events) submission.time_outcome = GPUM_STATUS_DISJOINT;
+    return true;
 }
 
 size_t Collector::count_finished(std::span<Submission* const> queue, bool& device_lost) {
@@ -71,6 +79,7 @@ size_t Collector::count_finished(std::span<Submission* const> queue, bool& devic
 }
 
 Batch& Collector::batch_for(const Frame& frame, size_t expected_rows) {
+    if (frame.own_batch) return *frame.own_batch;
     if (batch_ && batch_->selection != frame.selection) publish();
     if (!batch_) batch_ = publisher_.empty_batch(frame.selection, expected_rows);
     return *batch_;
@@ -91,14 +100,14 @@ void Collector::write(std::span<Submission* const> finished) {
             totals.dropped_scopes += execution.recording->dropped_scopes;
             totals.skipped_scopes += execution.recording->skipped_scopes;
         }
-        if (submission->scope_count == 0) continue;
+        if (submission->scope_count == 0 && submission->word_count == 0) continue;
         std::optional<size_t> rows_before;
         try {
             Batch& batch = batch_for(*submission->frame, remaining_rows);
             rows_before = batch.row_count();
             row_writer_.write(*submission, batch);
         } catch (const std::bad_alloc&) {
-            if (rows_before) batch_->truncate(*rows_before);
+            if (rows_before) batch_for(*submission->frame, 0).truncate(*rows_before);
             totals.dropped_scopes += submission->scope_count;
         }
         remaining_rows -= submission->scope_count;
@@ -106,17 +115,24 @@ void Collector::write(std::span<Submission* const> finished) {
 }
 
 void Collector::complete(Frame& frame) {
-    frame.totals.complete(frame.number, frame.rows_per_boundary[boundary_number(GPUM_BOUNDARY_REGION)], registry_,
-                          batch_for(frame, 1));
+    frame.totals.complete(frame.number, frame.pass, frame.rows_per_boundary[boundary_number(GPUM_BOUNDARY_REGION)],
+                          registry_, batch_for(frame, 1));
+    if (frame.own_batch) label(*frame.own_batch);
+}
+
+void Collector::label(Batch& batch) const {
+    batch.queue_names = queue_names;
+    batch.path_table = paths_;
+    batch.path_view = paths_->view();
+}
+
+void Collector::publish(const std::shared_ptr<Batch>& batch) {
+    label(*batch);
+    publisher_.publish(batch);
 }
 
 void Collector::publish() {
-    if (batch_ && batch_->row_count() > 0) {
-        batch_->queue_names = queue_names;
-        batch_->path_table = paths_;
-        batch_->path_view = paths_->view();
-        publisher_.publish(batch_);
-    }
+    if (batch_ && batch_->row_count() > 0) publish(batch_);
     batch_.reset();
 }
 

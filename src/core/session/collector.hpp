@@ -24,12 +24,15 @@ public:
     void write(std::span<Submission* const> finished);
     void complete(Frame& frame);
     void publish();
+    // A batch that was kept from the readers.
+    void publish(const std::shared_ptr<Batch>& batch);
 
     // Copied into each batch.
     std::vector<const char*> queue_names;
 
 private:
     bool read_results(Submission& submission, bool& device_lost);
+    void label(Batch& batch) const;
     Batch& batch_for(const Frame& frame, size_t expected_rows);
 
     Backend& backend_;

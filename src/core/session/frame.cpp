@@ -1,5 +1,7 @@
 #include "core/session/frame.hpp"
 
+#include <utility>
+
 namespace gpum {
 
 void TimeSpan::add(Interval host, Interval device, const Placement& placement) {
@@ -35,7 +37,28 @@ Value TimeSpan::duration() const {
     return missing_ == GPUM_STATUS_VALID ? Value::valid(ns) : Value::partial(ns);
 }
 
+void Total::add(Value value, const gpum_column& column) {
+    const Value before = std::exchange(value_, value);
+    if (std::exchange(is_empty_, false)) return;
+    for (const gpum_status spoiling : {GPUM_STATUS_DEVICE_LOST, GPUM_STATUS_DISJOINT, GPUM_STATUS_UNDEFINED}) {
+        if (before.status != spoiling && value.status != spoiling) continue;
+        value_ = Value::missing(spoiling);
+        return;
+    }
+    if (!before.is_measured() && !value.is_measured()) {
+        // Work that could have been counted was not.
+        if (value.status == GPUM_STATUS_UNSUPPORTED) value_ = before;
+    } else if (column.aggregation != GPUM_AGGREGATION_SUM) {
+        value_ = Value::missing(GPUM_STATUS_UNSUPPORTED);
+    } else if (before.is_valid() && value.is_valid()) {
+        value_ = Value::valid(add_bits(before.bits, value.bits, column.storage));
+    } else {
+        value_ = partial_sum(add_bits(before.lower_bound(), value.lower_bound(), column.storage), column);
+    }
+}
+
 void FrameTotals::reset(size_t column_count) {
+    in_pass.assign(column_count, all_boundaries);
     for (size_t i = 0; i < used_rows_; ++i) positions_[rows_[i].reserved] = GPUM_NO_INDEX;
     column_count_ = column_count;
     used_rows_ = 0;
@@ -85,16 +108,17 @@ void FrameTotals::roll_up(const RowRegistry& registry, const Selection& selectio
         parent.children.add(child.time());
         if (child.queue) parent.add_queue(*child.queue);
         for (size_t column = 0; column < column_count_; ++column) {
-            if (selection.columns()[column].is_exclusive == 0) parent.totals[column].add(child.totals[column]);
+            const gpum_column& selected = selection.columns()[column];
+            if (selected.is_exclusive == 0) parent.totals[column].add(child.totals[column], selected);
         }
     }
     rows_[0].children = outermost;
 }
 
-Value FrameTotals::allow_for_missing_scopes(Value value) const {
+Value FrameTotals::allow_for_missing_scopes(Value value, const gpum_column& column) const {
     if (dropped_scopes == 0 && skipped_scopes == 0) return value;
     if (value.status == GPUM_STATUS_NOT_COLLECTED && dropped_scopes != 0) return Value::missing(GPUM_STATUS_DROPPED);
-    return value.is_valid() ? Value::partial(value.bits) : value;
+    return value.is_valid() ? partial_sum(value.bits, column) : value;
 }
 
 void FrameTotals::write_row(const GatheredRow& gathered, const RowRegistry& registry, Batch& batch, size_t row) const {
@@ -115,13 +139,16 @@ void FrameTotals::write_row(const GatheredRow& gathered, const RowRegistry& regi
     batch.flags[row] = gathered.time().is_estimated() ? GPUM_ROW_TIME_ESTIMATED : 0;
     for (size_t i = 0; i < column_count_; ++i) {
         const gpum_column& column = batch.selection->columns()[i];
-        const bool is_span = is_duration(batch.selection->metric(i)) && column.is_exclusive == 0;
-        const Value value = allow_for_missing_scopes(is_span ? duration : gathered.totals[i].value());
+        const bool is_span = batch.selection->metric(i).is_from_timestamps && column.is_exclusive == 0;
+        Value value = allow_for_missing_scopes(is_span ? duration : gathered.totals[i].value(), column);
+        if ((in_pass[i] & batch.boundaries[row]) == 0) value = Value::missing(GPUM_STATUS_NOT_IN_THIS_PASS);
+        if (!batch.selection->is_supported(i) && value.status != GPUM_STATUS_DEVICE_LOST)
+            value = Value::missing(GPUM_STATUS_UNSUPPORTED);
         batch.set_value(i, row, (column.boundaries & batch.boundaries[row]) != 0 ? value : Value{});
     }
 }
 
-void FrameTotals::complete(uint64_t frame, uint32_t region_count, RowRegistry& registry, Batch& batch) {
+void FrameTotals::complete(uint64_t frame, uint32_t pass, uint32_t region_count, RowRegistry& registry, Batch& batch) {
     // Everything that can fail comes before anything is changed.
     row_for(0, registry);
     if (batch.completed_frames.size() == batch.completed_frames.capacity()) {
@@ -138,7 +165,7 @@ void FrameTotals::complete(uint64_t frame, uint32_t region_count, RowRegistry& r
     }
 
     fold_intervals(0);
-    const Value span = allow_for_missing_scopes(outermost.duration());
+    const Value span = allow_for_missing_scopes(outermost.duration(), {.aggregation = GPUM_AGGREGATION_SUM});
     const gpum_status status = span.is_valid() && busy_is_partial_ ? gpum_status{GPUM_STATUS_PARTIAL} : span.status;
     const auto if_measured = [&](uint64_t ns) { return span.bits != GPUM_NO_VALUE ? ns : GPUM_NO_VALUE; };
     batch.completed_frames.push_back({.frame = frame,
@@ -148,6 +175,7 @@ void FrameTotals::complete(uint64_t frame, uint32_t region_count, RowRegistry& r
                                       .row_count = row_count + used_rows_,
                                       .dropped_scopes = dropped_scopes,
                                       .skipped_scopes = skipped_scopes,
+                                      .pass = pass,
                                       .time_status = status});
 }
 

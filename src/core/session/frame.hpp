@@ -44,15 +44,13 @@ private:
     gpum_status missing_ = GPUM_STATUS_VALID; // Why some row had no time.
 };
 
+// One column's values from several rows, as one.
 class Total {
 public:
-    void add(Value value) {
-        value_ = is_empty_ ? value : add_counts(value_, value);
-        is_empty_ = false;
-    }
-    void add(const Total& other) {
+    void add(Value value, const gpum_column& column);
+    void add(const Total& other, const gpum_column& column) {
         if (!other.is_empty_)
-            add(other.value_);
+            add(other.value_, column);
         else if (other.value_.status == GPUM_STATUS_UNSUPPORTED)
             add_impossible();
     }
@@ -66,6 +64,12 @@ private:
     Value value_;
     bool is_empty_ = true;
 };
+
+// What is known of a sum that misses some work.
+inline Value partial_sum(uint64_t bits, const gpum_column& column) {
+    const bool is_lower_bound = column.aggregation == GPUM_AGGREGATION_SUM && column.storage != GPUM_STORAGE_I64;
+    return Value::partial(is_lower_bound ? bits : 0);
+}
 
 // A row that is gathered from many submits: the frame's own, or a reserved scope's.
 struct GatheredRow {
@@ -103,12 +107,13 @@ public:
     }
 
     // Appends the reserved scopes' rows, the frame's row and its record. `region_count` regions came before.
-    void complete(uint64_t frame, uint32_t region_count, RowRegistry& registry, Batch& batch);
+    void complete(uint64_t frame, uint32_t pass, uint32_t region_count, RowRegistry& registry, Batch& batch);
 
     TimeSpan outermost;
     uint64_t row_count = 0;
     uint64_t dropped_scopes = 0;
     uint64_t skipped_scopes = 0;
+    std::vector<gpum_boundary> in_pass; // By column: the boundaries that every submit's pass measured it for.
 
 private:
     static constexpr size_t max_intervals = 1U << 17U;
@@ -116,7 +121,7 @@ private:
     void fold_intervals(size_t kept);
     void roll_up(const RowRegistry& registry, const Selection& selection);
     void write_row(const GatheredRow& gathered, const RowRegistry& registry, Batch& batch, size_t row) const;
-    [[nodiscard]] Value allow_for_missing_scopes(Value value) const;
+    [[nodiscard]] Value allow_for_missing_scopes(Value value, const gpum_column& column) const;
 
     size_t column_count_ = 0;
     std::vector<GatheredRow> rows_; // The first `used_rows_`; the rest keep their memory for later frames.
@@ -135,12 +140,12 @@ struct Frame {
     // Guarded by the session's lock.
     uint64_t number = 0;
     std::shared_ptr<const Selection> selection;
+    uint32_t pass = 0;
+    std::shared_ptr<Batch> own_batch; // A pass of a replay keeps its rows from the readers.
     uint32_t pending_submits = 0;
     std::array<uint32_t, 4> rows_per_boundary{};
 
     FrameTotals totals;
 };
-
-inline bool is_duration(const Metric& metric) { return metric.portable_name == "gpu.duration"; }
 
 } // namespace gpum

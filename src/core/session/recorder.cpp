@@ -2,6 +2,7 @@
 #include "core/session/recorder.hpp"
 
 #include "core/base/error.hpp"
+#include "core/platform/platform.hpp"
 
 #include <numeric>
 
@@ -28,37 +29,68 @@ uint32_t RecorderSupplies::reserved_number(uint64_t id) const {
     return id_index(id);
 }
 
-void Recorder::start(const QueryPlan& query_plan, const RecorderTraits& declared, bool start_paused) {
-    counters.resize(query_plan.counters.size());
-    active_queries_.assign(counters.size(), std::nullopt);
-    for (size_t i = 0; i < counters.size(); ++i) counters[i].start(query_plan.counters[i]);
-    timestamps.start(query_plan.timestamps);
+void Recorder::reset(const RecorderTraits& declared) {
     traits = declared;
-    plan = &query_plan;
-    scope_count = dropped_scopes = skipped_scopes = optional_slots = part_count_ = muted_depth_ = 0;
+    scope_count = dropped_scopes = skipped_scopes = optional_slots = part_count_ = muted_depth_ = passes_run = 0;
     rows_per_boundary = {};
-    is_ended = is_unreadable = lost_outermost_scopes = is_pinned_ = pass_suspends_ = false;
+    is_ended = is_unreadable = lost_outermost_scopes = is_pinned_ = pass_suspends_ = has_counters_ = stays_paused_ =
+        false;
+    lost_lanes = skipped_lanes = 0;
     pinned_queue = GPUM_NO_INDEX;
+    next_record_ = block_end_ = nullptr;
+    is_in_pass_ = traits.continues_pass;
+    secondaries_before_ = 0;
+    restrictions_ = idle;
 
     first_scope_id_ = make_id(IdType::scope, next_stamp(), 0);
     innermost_ = open_.data();
     // No scope has the id of this entry, so the fast path of end_scope needs no test for an empty stack.
-    *innermost_ = {first_scope_id_ + muted_index - 1, nullptr, ScopeRecord::no_parent,
-                   traits.is_secondary ? executing_scope : nobody};
-    restrictions_ = start_paused ? paused : 0;
-    lost_counts = start_paused;
-    has_counters_ = !counters.empty();
-    is_in_pass_ = traits.continues_pass;
-    secondaries_before_ = 0;
+    *innermost_ = {first_scope_id_ + muted_index - 1, nullptr, ScopeRecord::no_parent, 0, 0};
+}
+
+void Recorder::start(std::shared_ptr<const QueryPlan> query_plan, bool start_paused) {
+    lanes.resize(query_plan->lanes.size());
+    active_slots_.resize(open_.size() * lanes.size());
+    whole_queries_.reserve(lanes.size());
+    plan = std::move(query_plan);
+    timestamps.start(plan->timestamps);
+    for (size_t i = 0; i < lanes.size(); ++i) {
+        lanes[i].start(plan->lanes[i].get());
+        if (!plan->lanes[i]->is_ready()) skipped_lanes |= lane_bit(i);
+    }
+    if (traits.runs_at_once) {
+        started_ns = platform::monotonic_ns();
+        disjoint_events = backend_.poll_disjoint();
+    }
+    has_counters_ = !lanes.empty();
+    open_[0].counted = traits.is_secondary ? without(plan->on_gpu, skipped_lanes) : Lanes{0};
+    restrictions_ &= static_cast<uint8_t>(~idle);
+    if (start_paused) restrictions_ |= paused;
+    if (start_paused) lost_lanes = plan->on_gpu;
+    begin_whole_queries();
     move_to(traits.views, false, traits.resumes_pass);
+}
+
+std::string Recorder::hand_over(Recorder& empty) {
+    std::string problem = finish();
+    const bool was_paused = stays_paused_;
+    std::swap<Recording>(*this, empty);
+    reset(empty.traits);
+    stays_paused_ = was_paused;
+    if (was_paused) restrictions_ |= paused;
+    return problem;
 }
 
 void Recorder::release_storage() {
     scope_blocks.return_all(supplies_.scope_blocks);
     next_record_ = block_end_ = nullptr;
     timestamps.release();
-    for (SlotLane& lane : counters) lane.release();
+    for (SlotLane& lane : lanes) lane.release();
+    lanes.clear();
     secondaries.clear();
+    outliving_.clear();
+    whole_queries_.clear();
+    plan.reset();
     restrictions_ = ended;
 }
 
@@ -118,11 +150,12 @@ void Recorder::lose_child_of(uint32_t parent) {
     if (parent >= ScopeRecord::reserved_parent) return;
     ScopeBlock* block = scope_blocks.first();
     for (; parent >= ScopeBlock::size; parent -= ScopeBlock::size) block = block->next;
-    block->records[parent].flags |= ScopeRecord::lost_counts;
+    block->records[parent].lost = UINT16_MAX;
 }
 
 Recorder::Begun Recorder::open_scope_with_care(uint32_t name, uint64_t tag, uint32_t parent, gpum_boundary boundary,
                                                uint8_t flags) {
+    if (restrictions_ == idle) supplies_.wake(*this);
     if ((restrictions_ & ~elaborate) != 0) return begin_restricted();
     if (innermost_ == &open_.back()) fail(GPUM_ERROR_INVALID_OPERATION, "Scopes nest at most ", max_depth, " deep.");
     if (next_record_ == block_end_ && !make_room()) return {abandon_scope(), true};
@@ -201,34 +234,39 @@ bool Recorder::may_end(uint64_t id) {
     return true;
 }
 
-void Recorder::end() {
-    require_recording();
+// Gives what was wrong with the recording, if anything.
+std::string Recorder::finish() {
     const bool is_inside_own_pass = is_in_pass_ && !traits.continues_pass;
     const ScopeRecord* left_open = innermost_->record;
     if ((restrictions_ & after_cut) != 0) timestamp_width_ = 0;
     // Whatever the declarations say, a command buffer ends outside its own passes.
     is_pinned_ = false;
+    end_deferred_queries(outliving_);
     while (innermost_ != open_.data()) {
-        innermost_->record->flags |= ScopeRecord::left_open | ScopeRecord::lost_counts;
+        innermost_->record->flags |= ScopeRecord::left_open;
+        innermost_->record->lost = UINT16_MAX;
         close_scope<false>();
     }
     end_segment();
+    end_deferred_queries(whole_queries_);
     scope_blocks.return_unused(supplies_.scope_blocks);
     timestamps.finish();
-    for (SlotLane& lane : counters) lane.finish();
+    for (SlotLane& lane : lanes) lane.finish();
     rows_per_boundary[boundary_number(GPUM_BOUNDARY_REGION)] =
         scope_count - part_count_ - std::reduce(rows_per_boundary.begin(), rows_per_boundary.end());
     restrictions_ = ended;
     is_ended = true;
+    is_unreadable = is_inside_own_pass;
 
-    if (is_inside_own_pass) {
-        is_unreadable = true;
-        fail(GPUM_ERROR_INVALID_OPERATION, "The recorder ended inside a pass that was entered and not left. It can be "
-                                           "submitted, but its values will be dropped.");
-    }
-    if (left_open != nullptr) {
-        fail(GPUM_ERROR_INVALID_OPERATION, "The recorder ended while ", describe(*left_open),
-             " was open. It can be submitted, and that scope's values will be partial.");
+    if (is_inside_own_pass) return "inside a pass that was entered and not left. Its values will be dropped.";
+    if (left_open == nullptr) return {};
+    return concat("while ", describe(*left_open), " was open. That scope's values will be partial.");
+}
+
+void Recorder::end() {
+    require_recording();
+    if (const std::string problem = finish(); !problem.empty()) {
+        fail(GPUM_ERROR_INVALID_OPERATION, "The recorder ended ", problem, " It can be submitted.");
     }
 }
 

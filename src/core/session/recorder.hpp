@@ -4,6 +4,7 @@
 
 namespace gpum {
 
+class Recorder;
 class Session;
 
 // What a session shares with its recorders.
@@ -13,6 +14,7 @@ struct RecorderSupplies {
     NameTable& names;
     BlockPool<ScopeBlock> scope_blocks;
     uint64_t first_reserved_id;
+    void (*wake)(Recorder& idle);            // Starts an immediate recorder for its first scope of a frame.
     std::atomic<uint32_t> reserved_count{1}; // Number 0 is the frame.
 
     // The number of a reserved scope of this session.
@@ -27,7 +29,7 @@ struct PassDeclaration {
 
 // Records scopes into one command buffer, on one thread at a time and without locks.
 //
-// Only one counting query of a kind can be active, so the recorder cuts the commands into segments, each counted for
+// In most lanes only one query can be active, so the recorder cuts the commands into segments, each counted for
 // the innermost scope. A query must also end where it began, inside one subpass or outside all passes.
 class alignas(64) Recorder : public Recording {
 public:
@@ -45,7 +47,11 @@ public:
 
     [[nodiscard]] Session& session() const { return supplies_.session; }
 
-    void start(const QueryPlan& query_plan, const RecorderTraits& declared, bool paused);
+    // Leaves it empty and idle.
+    void reset(const RecorderTraits& declared);
+    void start(std::shared_ptr<const QueryPlan> query_plan, bool start_paused);
+    // Ends an immediate recorder's frame: `empty` takes what it recorded. Gives what `end` would fail with.
+    std::string hand_over(Recorder& empty);
     void release_storage();
 
     Begun begin_scope(const char* name) { return open_scope({names_.intern(name).number, 0, innermost_->index}); }
@@ -81,11 +87,13 @@ public:
     void end();
 
     [[nodiscard]] uint32_t innermost_scope() const { return innermost_->index; }
+    [[nodiscard]] bool has_open_scope() const { return innermost_ != open_.data() || muted_depth_ > 0; }
+    [[nodiscard]] bool is_idle() const { return (restrictions_ & idle) != 0; }
     void require_recording() const;
 
 private:
     // Reasons to leave the plain path, on which a begin or an end is one timestamp in one slot.
-    enum Restriction : uint8_t { ended = 1, paused = 2, muted = 4, after_cut = 8, elaborate = 16 };
+    enum Restriction : uint8_t { ended = 1, paused = 2, muted = 4, after_cut = 8, elaborate = 16, idle = 32 };
 
     struct Opening {
         uint32_t name;
@@ -99,12 +107,14 @@ private:
         uint64_t id;
         ScopeRecord* record;
         uint32_t index;
-        uint32_t segment_owner;
+        Lanes counted;
+        Lanes active;
     };
 
-    // The owner of a secondary's work outside its scopes.
-    static constexpr uint32_t executing_scope = ScopeRecord::no_parent;
-    static constexpr uint32_t nobody = ScopeRecord::no_parent - 1;
+    struct Query {
+        uint32_t lane;
+        Slot slot;
+    };
 
     uint32_t name_of(const gpum_scope_desc& desc) {
         return desc.name != nullptr ? names_.intern(desc.name).number : names_.number_of(desc.interned_name.id);
@@ -126,8 +136,8 @@ private:
         const auto flags = static_cast<uint8_t>(opening.flags | (outer == open_.data() ? ScopeRecord::outermost : 0));
         if (opening.boundary != GPUM_BOUNDARY_REGION) ++rows_per_boundary[boundary_number(opening.boundary)];
         innermost_ = outer + 1;
-        outer[1] = {id, &record, index, nobody};
-        record = {opening.tag, opening.name, opening.parent, 0, 0, opening.boundary, flags, GPUM_STATUS_NOT_COLLECTED};
+        outer[1] = {id, &record, index, 0, 0};
+        record = {opening.tag, opening.name, opening.parent, 0, 0, opening.boundary, flags, 0, 0, 0};
         if (!IsPlain && has_counters_) start_counting();
         write_timestamp<IsPlain>(record.begin);
         return id;
@@ -166,9 +176,19 @@ private:
 
     void start_counting();
     void stop_counting(ScopeRecord& record);
+    OpenScope* owner_of(uint32_t lane, OpenScope* from);
+    Slot& active_slot(const OpenScope& owner, uint32_t lane);
+    std::optional<Slot> take_slot(uint32_t lane, uint32_t owner, uint32_t encloser);
+    void begin_query(OpenScope& owner, uint32_t lane);
+    void end_queries(OpenScope& owner, Lanes which);
     void begin_segment();
     void end_segment();
-    void lose_counts(uint8_t flags = ScopeRecord::lost_counts);
+    void begin_whole_queries();
+    void end_deferred_queries(std::vector<Query>& queries);
+    void lose_counts(Lanes which, uint8_t flags = 0);
+    [[nodiscard]] Lanes barred_lanes() const;
+    [[nodiscard]] Lanes runnable_lanes() const;
+    std::string finish();
     [[nodiscard]] bool may_have_active_query() const;
     void move_to(uint32_t views, bool holds_only_secondaries, bool suspended);
 
@@ -191,9 +211,12 @@ private:
     bool is_muted_by_drop_ = false;
     bool is_in_pass_ = false;
     bool pass_suspends_ = false;
-    bool is_sealed_ = false; // No command may be recorded here.
-    bool is_pinned_ = false; // The active segment began outside this pass, so it cannot end until the pass has.
-    std::vector<std::optional<Slot>> active_queries_;
+    bool is_sealed_ = false;         // No command may be recorded here.
+    bool is_pinned_ = false;         // The active segment began outside this pass, so it cannot end until the pass has.
+    bool stays_paused_ = false;      // From one frame of an immediate recorder to the next.
+    std::vector<Slot> active_slots_; // By depth and lane.
+    std::vector<Query> outliving_;   // Queries of scopes that ended while they were pinned.
+    std::vector<Query> whole_queries_;
     std::array<OpenScope, max_depth + 1> open_{}; // Element 0 stands for no scope.
 };
 

@@ -17,69 +17,142 @@ namespace {
 
 } // namespace
 
-void Recorder::begin_segment() {
-    const uint32_t owner = innermost_->segment_owner;
-    if (owner == nobody || is_sealed_ || is_pinned_ || (restrictions_ & (paused | after_cut)) != 0) return;
-    for (size_t i = 0; i < counters.size(); ++i) {
-        if (active_queries_[i]) continue;
-        if (!counters[i].make_room(views_)) {
-            lose_counts(ScopeRecord::dropped_counts);
-            continue;
-        }
-        const Slot slot = counters[i].take(views_);
-        uint32_t* const owners = &counters[i].last_block().owners[slot.index % SlotBlock::size];
-        owners[0] = owner;
-        std::fill_n(owners + 1, views_ - 1, owner | SlotBlock::extra_view);
-        optional_slots += views_ - 1;
-        active_queries_[i] = slot;
-        backend_.begin_query(traits.commands, slot, counters[i].pool()->kind());
+// Those that can have no query here, however long the recorder waits.
+Lanes Recorder::barred_lanes() const {
+    if (is_pinned_) return plan->on_gpu;
+    return static_cast<Lanes>(((is_in_pass_ ? plan->outside_passes : 0) | (views_ > 1 ? plan->single_view : 0)) &
+                              plan->on_gpu);
+}
+
+Lanes Recorder::runnable_lanes() const {
+    const bool is_stopped = is_sealed_ || (restrictions_ & (paused | after_cut)) != 0;
+    return is_stopped ? plan->on_host : static_cast<Lanes>(plan->on_host | without(plan->on_gpu, barred_lanes()));
+}
+
+// The innermost scope, from `from` outwards, that counts in that lane. Null if there is none.
+Recorder::OpenScope* Recorder::owner_of(uint32_t lane, OpenScope* from) {
+    while ((from->counted & lane_bit(lane)) == 0) {
+        if (from == open_.data()) return nullptr;
+        --from;
     }
+    return from;
+}
+
+Slot& Recorder::active_slot(const OpenScope& owner, uint32_t lane) {
+    return active_slots_[(static_cast<size_t>(&owner - open_.data()) * lanes.size()) + lane];
+}
+
+std::optional<Slot> Recorder::take_slot(uint32_t lane, uint32_t owner, uint32_t encloser) {
+    const uint32_t width = (plan->single_view & lane_bit(lane)) != 0 ? 1 : views_;
+    if (!lanes[lane].make_room(width)) {
+        lose_counts(lane_bit(lane), ScopeRecord::dropped_counts);
+        return std::nullopt;
+    }
+    const Slot slot = lanes[lane].take(width);
+    SlotBlock& block = lanes[lane].last_block();
+    const uint32_t first = slot.index % SlotBlock::size;
+    for (uint32_t i = 0; i < width; ++i) block.owners[first + i] = i == 0 ? owner : owner | SlotBlock::extra_view;
+    block.enclosers[first] = encloser;
+    optional_slots += width - 1;
+    return slot;
+}
+
+void Recorder::begin_query(OpenScope& owner, uint32_t lane) {
+    if ((owner.active & lane_bit(lane)) != 0) return;
+    const bool may_be_enclosed = (plan->nesting & lane_bit(lane)) != 0 && &owner != open_.data();
+    const OpenScope* const encloser = may_be_enclosed ? owner_of(lane, &owner - 1) : nullptr;
+    const std::optional<Slot> slot =
+        take_slot(lane, owner.index, encloser != nullptr ? encloser->index : ScopeRecord::nobody);
+    if (!slot) return;
+    active_slot(owner, lane) = *slot;
+    owner.active |= lane_bit(lane);
+    lanes[lane].pool()->begin(traits.commands, *slot);
+}
+
+// In reverse order, so that a later lane's query never sees an earlier lane's begin or end.
+void Recorder::end_queries(OpenScope& owner, Lanes which) {
+    for (auto rest = static_cast<Lanes>(owner.active & which); rest != 0;) {
+        const auto lane = static_cast<uint32_t>(std::bit_width(rest)) - 1;
+        lanes[lane].pool()->end(traits.commands, active_slot(owner, lane));
+        rest = without(rest, lane_bit(lane));
+    }
+    owner.active = without(owner.active, which);
+}
+
+void Recorder::begin_segment() {
+    if (!has_counters_) return;
+    for_each_lane(runnable_lanes() & plan->on_gpu, [this](uint32_t lane) {
+        OpenScope* const innermost = owner_of(lane, innermost_);
+        if (innermost == nullptr) return;
+        for (OpenScope* open = (plan->nesting & lane_bit(lane)) != 0 ? open_.data() : innermost; open <= innermost;
+             ++open) {
+            if ((open->counted & lane_bit(lane)) != 0) begin_query(*open, lane);
+        }
+    });
 }
 
 void Recorder::end_segment() {
-    for (size_t i = 0; i < counters.size(); ++i) {
-        if (const auto slot = std::exchange(active_queries_[i], std::nullopt)) {
-            backend_.end_query(traits.commands, *slot, counters[i].pool()->kind());
-        }
-    }
+    if (!has_counters_) return;
+    for (OpenScope* open = innermost_ + 1; open != open_.data();) end_queries(*--open, plan->on_gpu);
 }
 
-void Recorder::lose_counts(uint8_t flags) {
-    lost_counts = true;
-    for (OpenScope* open = innermost_; open != open_.data(); --open) open->record->flags |= flags;
+void Recorder::begin_whole_queries() {
+    for_each_lane(without(plan->whole, skipped_lanes), [this](uint32_t lane) {
+        const std::optional<Slot> slot = take_slot(lane, ScopeRecord::whole_recording, ScopeRecord::nobody);
+        if (!slot) return;
+        whole_queries_.push_back({lane, *slot});
+        lanes[lane].pool()->begin(traits.commands, *slot);
+    });
+}
+
+void Recorder::end_deferred_queries(std::vector<Query>& queries) {
+    for (const Query& query : queries) lanes[query.lane].pool()->end(traits.commands, query.slot);
+    queries.clear();
+}
+
+void Recorder::lose_counts(Lanes which, uint8_t flags) {
+    lost_lanes |= which;
+    for (OpenScope* open = innermost_; open != open_.data(); --open) {
+        open->record->lost |= which;
+        open->record->flags |= flags;
+    }
 }
 
 void Recorder::start_counting() {
     ScopeRecord& record = *innermost_->record;
-    innermost_->segment_owner = (innermost_ - 1)->segment_owner;
     // Frames and reserved scopes need the counts of their children, whatever boundary those have.
-    const bool feeds_a_total = (record.flags & (ScopeRecord::outermost | ScopeRecord::adopted)) != 0;
-    if (!feeds_a_total && (plan->counted_boundaries & record.boundary) == 0) return;
-    if (is_pinned_) {
-        record.count_status = GPUM_STATUS_UNSUPPORTED;
-        if (feeds_a_total) record.flags |= ScopeRecord::lost_counts;
-        return;
-    }
-    record.count_status = GPUM_STATUS_VALID;
-    innermost_->segment_owner = innermost_->index;
-    end_segment();
-    begin_segment();
+    Lanes for_totals = 0;
+    if ((record.flags & ScopeRecord::outermost) != 0) for_totals = plan->by_boundary[0] | plan->by_boundary[1];
+    if ((record.flags & ScopeRecord::adopted) != 0) for_totals = plan->on_gpu | plan->on_host;
+    const Lanes wanted = without(plan->by_boundary[boundary_number(record.boundary)] | for_totals, skipped_lanes);
+    record.refused = wanted & barred_lanes();
+    record.lost = record.refused & for_totals;
+    record.counted = innermost_->counted = without(wanted, record.refused);
+
+    for_each_lane(without(record.counted, plan->nesting), [this](uint32_t lane) {
+        if (OpenScope* const outer = owner_of(lane, innermost_ - 1)) end_queries(*outer, lane_bit(lane));
+    });
+    for_each_lane(record.counted & runnable_lanes(), [this](uint32_t lane) { begin_query(*innermost_, lane); });
 }
 
 void Recorder::stop_counting(ScopeRecord& record) {
+    OpenScope& closed = innermost_[1];
     // Nothing can run while a pass is suspended, so a scope that lies wholly there surrounds a resume that was not
     // declared, and work that was not counted.
-    if (is_suspended && (innermost_ + 1)->index >= first_scope_here_) record.flags |= ScopeRecord::lost_counts;
-    if (record.count_status != GPUM_STATUS_VALID) return;
-    if (is_pinned_) {
-        // Its query runs on to the end of the pass, and takes in work that is not its own.
-        record.count_status = GPUM_STATUS_DROPPED;
-        record.flags |= ScopeRecord::lost_counts;
-        lose_counts();
-        return;
+    if (is_suspended && closed.index >= first_scope_here_) record.lost |= plan->on_gpu;
+    if (const auto pinned = static_cast<Lanes>(is_pinned_ ? record.counted & plan->on_gpu : 0); pinned != 0) {
+        // Its queries run on to the end of the pass, and take in work that is not its own.
+        for_each_lane(closed.active & pinned,
+                      [&](uint32_t lane) { outliving_.push_back({lane, active_slot(closed, lane)}); });
+        closed.active = without(closed.active, pinned);
+        record.refused |= pinned;
+        record.lost |= pinned;
+        lose_counts(pinned);
     }
-    end_segment();
-    begin_segment();
+    end_queries(closed, closed.active);
+    for_each_lane(without(record.counted, plan->nesting) & runnable_lanes(), [this](uint32_t lane) {
+        if (OpenScope* const outer = owner_of(lane, innermost_)) begin_query(*outer, lane);
+    });
 }
 
 bool Recorder::may_have_active_query() const {
@@ -95,6 +168,7 @@ void Recorder::move_to(uint32_t views, bool holds_only_secondaries, bool suspend
     timestamp_width_ = is_sealed_ || plan->timestamps == nullptr ? 0 : views * plan->slots_per_timestamp;
     restrictions_ &= static_cast<uint8_t>(~(after_cut | elaborate));
     if (has_counters_ || timestamp_width_ != 1) restrictions_ |= elaborate;
+    if (!is_pinned_) lose_counts(barred_lanes());
     begin_segment();
 }
 
@@ -123,8 +197,9 @@ void Recorder::leave_pass() {
     if (!is_in_pass_ || traits.continues_pass) fail(GPUM_ERROR_INVALID_OPERATION, "The recorder has entered no pass.");
     const bool crosses_pass_end = may_have_active_query() && !is_pinned_;
     is_in_pass_ = is_pinned_ = false;
-    if (crosses_pass_end) lose_counts();
+    if (crosses_pass_end) lose_counts(plan->on_gpu);
     // A segment that spanned the pass may have outlived its scope.
+    end_deferred_queries(outliving_);
     end_segment();
     move_to(1, false, pass_suspends_);
     if (crosses_pass_end) refuse_uncut("its pass ends");
@@ -132,7 +207,7 @@ void Recorder::leave_pass() {
 
 void Recorder::executed(bool all_recorded) {
     const bool was_active = may_have_active_query();
-    if (!all_recorded || was_active) lose_counts();
+    if (!all_recorded || was_active) lose_counts(plan->on_gpu);
     // Outside a pass, secondaries may suspend one or finish one that was suspended.
     const bool has_new = std::exchange(secondaries_before_, secondaries.size()) != secondaries.size();
     const bool suspended = has_new && !is_in_pass_ ? secondaries.back().recording->is_suspended : is_suspended;
@@ -144,14 +219,20 @@ void Recorder::pause() {
     require_recording();
     if (is_pinned_)
         fail(GPUM_ERROR_INVALID_OPERATION, "A counting recorder can pause in a pass only if it was cut before it.");
-    end_segment();
-    lose_counts();
+    if (!is_idle() && (restrictions_ & paused) == 0) {
+        require_usable(backend_);
+        end_segment();
+        lose_counts(plan->on_gpu);
+    }
     restrictions_ |= paused;
+    stays_paused_ = true;
 }
 
 void Recorder::resume() {
     require_recording();
+    require_usable(backend_);
     restrictions_ &= static_cast<uint8_t>(~paused);
+    stays_paused_ = false;
     begin_segment();
 }
 

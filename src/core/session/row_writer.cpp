@@ -33,7 +33,7 @@ void RowWriter::write(const Submission& submission, Batch& batch) {
     grow_to(end_ticks_, count_);
     grow_to(durations_, count_);
     grow_to(time_statuses_, count_);
-    grow_to(lost_counts_, count_);
+    grow_to(tallies_, count_);
     links_.clear();
     has_parts_ = lacks_times_ = false;
     outermost_.clear();
@@ -53,18 +53,33 @@ void RowWriter::write(const Submission& submission, Batch& batch) {
     place_times();
     gather_times();
 
-    for (size_t column = 0; column < batch.selection->columns().size(); ++column) {
-        const bool is_count = !is_duration(batch.selection->metric(column));
-        is_count ? write_counts(column) : write_durations(column);
-        const bool is_exclusive = batch.selection->columns()[column].is_exclusive != 0;
-        if (is_exclusive) make_exclusive(column, !is_count);
-        if (is_count || is_exclusive) gather_values(column, is_count);
-        hide_unselected(column);
-    }
+    for (size_t column = 0; column < batch.selection->columns().size(); ++column) write_column(column);
     if (has_parts_) remove_parts();
     write_indices();
 
     totals_->row_count += batch.row_count() - first_row_;
+}
+
+void RowWriter::write_column(size_t column) {
+    const Selection& selection = *batch_->selection;
+    // A formula's values are made when its batch is published.
+    if (!selection.recipe(column).formula.is_empty()) return;
+    const bool is_count = !selection.metric(column).is_from_timestamps;
+    const bool is_exclusive = selection.columns()[column].is_exclusive != 0;
+    if (!selection.is_supported(column)) {
+        const bool is_lost = submission_->outcome == GPUM_STATUS_DEVICE_LOST;
+        std::fill_n(batch_->values(column) + first_row_, count_, GPUM_NO_VALUE);
+        std::fill_n(batch_->statuses(column) + first_row_, count_,
+                    is_lost ? GPUM_STATUS_DEVICE_LOST : GPUM_STATUS_UNSUPPORTED);
+        gather_values(column);
+    } else if (is_count) {
+        write_counts(column);
+    } else {
+        write_durations(column);
+        if (is_exclusive) make_exclusive(column, false);
+        if (is_exclusive) gather_values(column);
+    }
+    hide_unselected(column);
 }
 
 // A scope whose parent, or whole, is the frame or a reserved scope.
@@ -109,14 +124,15 @@ void RowWriter::write_tree(const Execution& execution) {
     execution.recording->for_each_scope([&](uint32_t index, const ScopeRecord& record) {
         const size_t i = first_scope + index;
         uint32_t parent = first_scope + record.parent;
-        scopes[i] = {parent, record.flags, record.count_status};
+        scopes[i] = {parent, record.flags};
         tags[i] = record.tag;
         boundaries[i] = record.boundary;
         if (record.parent >= reserved_parent || (record.flags & ScopeRecord::outermost) != 0) [[unlikely]] {
             if (record.parent >= reserved_parent) parent = record.parent;
             if (parent == ScopeRecord::no_parent) parent = is_top_level ? reserved_parent : execution.parent_scope;
             scopes[i].parent = parent;
-            if (!is_top_level) scopes[i].flags &= static_cast<uint8_t>(~ScopeRecord::outermost);
+            if (!is_top_level && (record.flags & ScopeRecord::outermost) != 0)
+                scopes[i].flags ^= ScopeRecord::outermost | ScopeRecord::tops_secondary;
             if ((scopes[i].flags & ScopeRecord::outermost) != 0) outermost_.push_back(static_cast<uint32_t>(i));
             if (parent >= reserved_parent) return link_to_gathered_row(static_cast<uint32_t>(i), record);
         }
@@ -136,7 +152,8 @@ void RowWriter::read_times(const Execution& execution) {
     int64_t* const starts = start_ticks_.data() + execution.first_scope;
     int64_t* const ends = end_ticks_.data() + execution.first_scope;
     gpum_status* const statuses = time_statuses_.data() + execution.first_scope;
-    const gpum_status outcome = status_of(execution);
+    const gpum_status outcome =
+        status_of(execution) != GPUM_STATUS_VALID ? status_of(execution) : submission_->time_outcome;
     std::fill_n(statuses, execution.recording->scope_count, outcome);
     lacks_times_ = lacks_times_ || outcome != GPUM_STATUS_VALID;
     if (outcome != GPUM_STATUS_VALID) return;

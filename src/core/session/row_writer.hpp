@@ -20,7 +20,25 @@ private:
     struct Scope {
         uint32_t parent; // As in a ScopeRecord, but numbered across the submit and never `no_parent`.
         uint8_t flags;
-        gpum_status count_status;
+    };
+
+    // What a scope's queries gave for the column at hand.
+    struct Tally {
+        uint32_t pieces;     // Its own, and its descendants' unless the lane nests.
+        gpum_status spoiled; // Why one of those cannot be used.
+        bool is_lost;
+        bool is_dropped;
+        bool is_detached; // Its value is no part of its parent's.
+    };
+
+    // The column whose counts are being written.
+    struct Counting {
+        size_t index;
+        const gpum_column& column;
+        const Metric& metric;
+        uint32_t key;
+        uint64_t* values;
+        gpum_status* statuses;
     };
 
     // A run of scopes in one gathered row: its children, or its parts.
@@ -39,14 +57,22 @@ private:
     void gather_times();
     void write_durations(size_t column);
     void write_counts(size_t column);
-    void add_segments(const Execution& execution, const QueryPlan::Coverage& coverage, uint64_t* sums);
-    void make_exclusive(size_t column, bool enclosed_only);
-    void gather_values(size_t column, bool is_count);
+    void count_execution(const Counting& counting, const Execution& execution);
+    void add_segments(const Counting& counting, const Execution& execution, const QueryPlan::Coverage& coverage);
+    void add_piece(const Counting& counting, uint32_t scope, Value piece);
+    void roll_up_counts(const Counting& counting);
+    void hide_other_passes(const Counting& counting);
+    void gather_counts(const Counting& counting);
+    void write_column(size_t column);
+    void make_exclusive(size_t column, bool is_count);
+    void gather_values(size_t column);
     void hide_unselected(size_t column);
     void remove_parts();
     void write_indices();
 
     [[nodiscard]] gpum_status status_of(const Execution& execution) const;
+    [[nodiscard]] gpum_status status_of(const Execution& execution, const QueryPlan::Coverage& coverage,
+                                        const Metric& metric) const;
 
     PathTable& paths_;
     RowRegistry& registry_;
@@ -71,7 +97,8 @@ private:
     std::vector<int64_t> end_ticks_;
     std::vector<uint64_t> durations_;
     std::vector<gpum_status> time_statuses_;
-    std::vector<uint8_t> lost_counts_;
+    std::vector<Tally> tallies_;
+    bool lane_nests_ = false;
 };
 
 } // namespace gpum

@@ -1,84 +1,176 @@
 // Counts: from segments to inclusive, exclusive and frame totals.
+#include "core/catalog/portable.hpp"
 #include "core/session/row_writer.hpp"
 
 namespace gpum {
 
-// Adds each segment's count to the scope that owns it.
-void RowWriter::add_segments(const Execution& execution, const QueryPlan::Coverage& coverage, uint64_t* sums) {
+// Valid if the execution's queries have that metric.
+gpum_status RowWriter::status_of(const Execution& execution, const QueryPlan::Coverage& coverage,
+                                 const Metric& metric) const {
+    if (submission_->outcome == GPUM_STATUS_DEVICE_LOST) return GPUM_STATUS_DEVICE_LOST;
+    if (coverage.status != GPUM_STATUS_VALID) return coverage.status;
+    if (status_of(execution) != GPUM_STATUS_VALID) return status_of(execution);
+    const Lanes lane = lane_bit(coverage.lane);
+    if (((execution.unfinished_lanes | execution.recording->skipped_lanes) & lane) != 0)
+        return GPUM_STATUS_NOT_IN_THIS_PASS;
+    if ((execution.spoiled_lanes & lane) != 0) return GPUM_STATUS_MISMATCH;
+    if ((execution.overtaken_lanes & lane) != 0) return GPUM_STATUS_DROPPED;
+    const bool is_gpu_time = metric.kind == GPUM_KIND_DURATION && (execution.recording->plan->on_host & lane) == 0;
+    return is_gpu_time ? submission_->time_outcome : gpum_status{GPUM_STATUS_VALID};
+}
+
+void RowWriter::add_piece(const Counting& counting, uint32_t scope, Value piece) {
+    Tally& tally = tallies_[scope];
+    if (piece.is_valid()) {
+        counting.values[scope] = add_bits(counting.values[scope], piece.bits, counting.column.storage);
+        ++tally.pieces;
+    } else if (piece.status == GPUM_STATUS_DROPPED) {
+        tally.is_lost = tally.is_dropped = true;
+    } else {
+        tally.spoiled = piece.status;
+    }
+}
+
+// Leaves each scope with what was counted outside its children.
+void RowWriter::add_segments(const Counting& counting, const Execution& execution,
+                             const QueryPlan::Coverage& coverage) {
     const Recording& recording = *execution.recording;
     const uint64_t* words =
         submission_->words.data() + execution.first_word + (size_t{2} * recording.timestamps.slot_count());
-    for (const SlotLane& earlier : std::span(recording.counters).first(coverage.counter)) {
+    for (const SlotLane& earlier : std::span(recording.lanes).first(coverage.lane)) {
         words += size_t{earlier.slot_count()} * earlier.pool()->words_per_slot();
     }
-    const SlotLane& lane = recording.counters[coverage.counter];
+    const SlotLane& lane = recording.lanes[coverage.lane];
     const uint32_t stride = lane.pool()->words_per_slot();
+    const bool reads_itself = !lane.pool()->traits().is_read_by_backend;
+    const bool adds_up = counting.column.aggregation == GPUM_AGGREGATION_SUM;
+    // An elapsed-time query cannot have lasted longer than its submit.
+    const uint64_t most = counting.metric.portable_name == gpu_duration
+                              ? static_cast<uint64_t>(longest_ns(submission_->window))
+                              : UINT64_MAX;
+    const auto scope_of = [&](uint32_t owner) {
+        if (owner == ScopeRecord::no_parent) return execution.parent_scope;
+        return owner < reserved_parent ? execution.first_scope + owner : owner;
+    };
+
     for (const SlotBlock* block = lane.first_block(); block != nullptr; block = block->next) {
         for (uint32_t slot = 0; slot < block->used; ++slot, words += stride) {
-            const uint32_t owner = block->owners[slot] & ~SlotBlock::extra_view;
-            const uint32_t scope =
-                owner == ScopeRecord::no_parent ? execution.parent_scope : execution.first_scope + owner;
-            if (scope == ScopeRecord::no_parent || scopes_[scope].count_status == GPUM_STATUS_DROPPED) continue;
-            if (words[stride - 1] != 0) {
-                sums[scope] += words[coverage.position];
-            } else if ((block->owners[slot] & SlotBlock::extra_view) == 0) {
-                lost_counts_[scope] |= ScopeRecord::dropped_counts;
+            const uint64_t written = words[stride - 1];
+            if (written == 0 && (block->owners[slot] & SlotBlock::extra_view) != 0) continue;
+            Value piece{words[coverage.position], reads_itself ? status_in(written) : gpum_status{GPUM_STATUS_VALID}};
+            if (written == 0) piece.status = GPUM_STATUS_DROPPED;
+            if (piece.is_valid() && !is_plausible(piece.bits, counting.metric)) piece.status = GPUM_STATUS_UNDEFINED;
+            if (piece.is_valid() && piece.bits > most) piece.status = GPUM_STATUS_DISJOINT;
+
+            const uint32_t scope = scope_of(block->owners[slot] & ~SlotBlock::extra_view);
+            if (scope == ScopeRecord::whole_recording) {
+                totals_->row_for(0, registry_)
+                    .totals[counting.index]
+                    .add(piece.is_valid() ? piece : Value::missing(piece.status), counting.column);
+            }
+            if (scope >= reserved_parent || counting.statuses[scope] == GPUM_STATUS_DROPPED) continue;
+            add_piece(counting, scope, piece);
+            const uint32_t encloser =
+                lane_nests_ && adds_up && piece.is_valid() ? scope_of(block->enclosers[slot]) : ScopeRecord::nobody;
+            if (encloser >= reserved_parent) continue;
+            counting.values[encloser] = add_bits(counting.values[encloser], piece.bits, counting.column.storage, -1);
+        }
+    }
+}
+
+void RowWriter::count_execution(const Counting& counting, const Execution& execution) {
+    const Recording& recording = *execution.recording;
+    const QueryPlan::Coverage coverage = recording.plan->coverage_of(counting.key);
+    const gpum_status status = status_of(execution, coverage, counting.metric);
+    const Lanes lane = coverage.status == GPUM_STATUS_VALID ? lane_bit(coverage.lane) : Lanes{0};
+    // What the host did around a secondary has nothing to do with what it did to record it.
+    const bool is_on_host = counting.metric.is_on_host;
+
+    recording.for_each_scope([&](uint32_t index, const ScopeRecord& record) {
+        const uint32_t i = execution.first_scope + index;
+        const bool is_counted = (record.counted & lane) != 0;
+        gpum_status own = is_counted ? GPUM_STATUS_VALID : GPUM_STATUS_NOT_COLLECTED;
+        if ((record.refused & lane) != 0) own = is_counted ? GPUM_STATUS_DROPPED : GPUM_STATUS_UNSUPPORTED;
+        counting.statuses[i] = status != GPUM_STATUS_VALID ? status : own;
+        tallies_[i] = {.is_lost = (record.lost & lane) != 0,
+                       .is_dropped = (record.flags & ScopeRecord::dropped_counts) != 0,
+                       .is_detached = is_on_host && (scopes_[i].flags & ScopeRecord::tops_secondary) != 0};
+    });
+    if (status == GPUM_STATUS_VALID) {
+        lane_nests_ = (recording.plan->nesting & lane) != 0;
+        add_segments(counting, execution, coverage);
+    }
+    if (execution.parent_scope != ScopeRecord::no_parent && !is_on_host &&
+        (status != GPUM_STATUS_VALID || (recording.lost_lanes & lane) != 0)) {
+        tallies_[execution.parent_scope].is_lost = true;
+    }
+}
+
+// Children come after their parents, so going backwards finishes each before it is added.
+void RowWriter::roll_up_counts(const Counting& counting) {
+    const bool adds_up = counting.column.aggregation == GPUM_AGGREGATION_SUM;
+    for (uint32_t i = count_; i-- > 0;) {
+        const Tally& tally = tallies_[i];
+        uint64_t& bits = counting.values[i];
+        if (const uint32_t parent = scopes_[i].parent; parent < reserved_parent && !tally.is_detached) {
+            Tally& above = tallies_[parent];
+            above.is_lost = above.is_lost || tally.is_lost;
+            above.is_dropped = above.is_dropped || tally.is_dropped;
+            // A nesting query has seen its children for itself.
+            if (adds_up || !lane_nests_ || (scopes_[i].flags & ScopeRecord::tops_secondary) != 0) {
+                counting.values[parent] = add_bits(counting.values[parent], bits, counting.column.storage);
+                above.pieces += tally.pieces;
+                if (tally.spoiled != GPUM_STATUS_VALID) above.spoiled = tally.spoiled;
             }
         }
+
+        Value value{bits, counting.statuses[i]};
+        if (!value.is_valid()) {
+            value.bits = GPUM_NO_VALUE;
+        } else if (tally.spoiled != GPUM_STATUS_VALID) {
+            value = Value::missing(tally.spoiled);
+        } else if (tally.is_lost) {
+            value = tally.is_dropped && (bits == 0 || tally.pieces == 0) ? Value::missing(GPUM_STATUS_DROPPED)
+                                                                         : partial_sum(bits, counting.column);
+        } else if (!adds_up && tally.pieces != 1) {
+            value = Value::missing(GPUM_STATUS_UNSUPPORTED);
+        }
+        bits = value.bits;
+        counting.statuses[i] = value.status;
     }
 }
 
 void RowWriter::write_counts(size_t column) {
-    const uint32_t metric = batch_->selection->columns()[column].metric;
-    uint64_t* const values = batch_->values(column) + first_row_;
-    gpum_status* const statuses = batch_->statuses(column) + first_row_;
-    std::fill_n(values, count_, 0);
-    for (uint32_t i = 0; i < count_; ++i)
-        lost_counts_[i] = scopes_[i].flags & (ScopeRecord::lost_counts | ScopeRecord::dropped_counts);
-
-    for (const Execution& execution : submission_->executions) {
-        const QueryPlan::Coverage& coverage = execution.recording->plan->coverage[metric];
-        const bool is_lost = submission_->outcome == GPUM_STATUS_DEVICE_LOST;
-        const gpum_status status =
-            coverage.status == GPUM_STATUS_VALID || is_lost ? status_of(execution) : coverage.status;
-        if (status == GPUM_STATUS_VALID) add_segments(execution, coverage, values);
-        if (execution.parent_scope != ScopeRecord::no_parent &&
-            (status != GPUM_STATUS_VALID || execution.recording->lost_counts)) {
-            lost_counts_[execution.parent_scope] |= ScopeRecord::lost_counts;
-        }
-        for (uint32_t i = execution.first_scope; i < execution.first_scope + execution.recording->scope_count; ++i) {
-            statuses[i] = status != GPUM_STATUS_VALID ? status : scopes_[i].count_status;
-        }
-    }
-
-    // Children come after their parents, so going backwards finishes each before it is added.
-    for (uint32_t i = count_; i-- > 0;) {
-        if (const uint32_t parent = scopes_[i].parent; parent < reserved_parent) {
-            values[parent] += values[i];
-            lost_counts_[parent] |= lost_counts_[i];
-        }
-        if (statuses[i] != GPUM_STATUS_VALID) {
-            values[i] = GPUM_NO_VALUE;
-        } else if (lost_counts_[i] != 0) {
-            const bool has_nothing = values[i] == 0 && (lost_counts_[i] & ScopeRecord::dropped_counts) != 0;
-            batch_->set_value(column, first_row_ + i,
-                              has_nothing ? Value::missing(GPUM_STATUS_DROPPED) : Value::partial(values[i]));
-        }
-    }
+    const Selection& selection = *batch_->selection;
+    const Counting counting{column,
+                            selection.columns()[column],
+                            selection.metric(column),
+                            selection.recipe(column).key(),
+                            batch_->values(column) + first_row_,
+                            batch_->statuses(column) + first_row_};
+    std::fill_n(counting.values, count_, 0);
+    for (const Execution& execution : submission_->executions) count_execution(counting, execution);
+    roll_up_counts(counting);
+    if (counting.column.is_exclusive != 0) make_exclusive(column, true);
+    gather_counts(counting);
+    hide_other_passes(counting);
 }
 
 // Time is taken from a parent only for children that it encloses; counts follow parentage wherever it leads.
-void RowWriter::make_exclusive(size_t column, bool enclosed_only) {
+void RowWriter::make_exclusive(size_t column, bool is_count) {
     uint64_t* const values = batch_->values(column) + first_row_;
     gpum_status* const statuses = batch_->statuses(column) + first_row_;
+    const gpum_storage storage = batch_->selection->columns()[column].storage;
+    const bool is_unsigned = storage != GPUM_STORAGE_I64 && !is_float(storage);
     // Going forwards, a scope is still inclusive when it is taken from its parent.
     for (uint32_t i = 0; i < count_; ++i) {
         if (statuses[i] == GPUM_STATUS_PARTIAL) values[i] = GPUM_NO_VALUE;
         const uint32_t parent = scopes_[i].parent;
         if (parent >= reserved_parent || statuses[parent] != GPUM_STATUS_VALID) continue;
-        if (enclosed_only && (scopes_[i].flags & ScopeRecord::adopted) != 0) continue;
+        if (is_count ? tallies_[i].is_detached : (scopes_[i].flags & ScopeRecord::adopted) != 0) continue;
         if (statuses[i] == GPUM_STATUS_VALID) {
-            values[parent] -= std::min(values[parent], values[i]);
+            values[parent] =
+                add_bits(values[parent], is_unsigned ? std::min(values[parent], values[i]) : values[i], storage, -1);
         } else {
             batch_->set_value(column, first_row_ + parent, Value::missing(statuses[i]));
         }
@@ -89,20 +181,50 @@ void RowWriter::make_exclusive(size_t column, bool enclosed_only) {
     }
 }
 
-void RowWriter::gather_values(size_t column, bool is_count) {
+void RowWriter::gather_values(size_t column) {
     const gpum_column& selected = batch_->selection->columns()[column];
-    // All recorders of a submit are of one family.
-    const bool cannot_occur = is_count && submission_->outcome != GPUM_STATUS_DEVICE_LOST &&
-                              submission_->executions.front().recording->plan->coverage[selected.metric].cannot_occur;
     for (const Link& link : links_) {
         if (selected.is_exclusive != 0 && !link.are_parts) continue;
         Total& total = totals_->row_for(link.reserved, registry_).totals[column];
-        if (cannot_occur) {
-            total.add_impossible();
-            continue;
-        }
         for (uint32_t i = link.first; i < link.end; ++i) {
-            if (scopes_[i].parent >= reserved_parent) total.add(batch_->value(column, first_row_ + i));
+            if (scopes_[i].parent >= reserved_parent) total.add(batch_->value(column, first_row_ + i), selected);
+        }
+    }
+}
+
+void RowWriter::gather_counts(const Counting& counting) {
+    const auto total_of = [&](uint32_t reserved) -> Total& {
+        return totals_->row_for(reserved, registry_).totals[counting.index];
+    };
+    // All recorders of a submit are of one family.
+    if (submission_->outcome != GPUM_STATUS_DEVICE_LOST &&
+        submission_->executions.front().recording->plan->coverage_of(counting.key).cannot_occur) {
+        for (const Link& link : links_) total_of(link.reserved).add_impossible();
+        return;
+    }
+    if (counting.metric.boundaries != GPUM_BOUNDARY_FRAME) return gather_values(counting.index);
+
+    // It is counted for whole recordings, and those that have a value have added it.
+    for (const Execution& execution : submission_->executions) {
+        const Recording& recording = *execution.recording;
+        const QueryPlan::Coverage coverage = recording.plan->coverage_of(counting.key);
+        gpum_status status = status_of(execution, coverage, counting.metric);
+        if (status == GPUM_STATUS_VALID && recording.lanes[coverage.lane].slot_count() == 0)
+            status = GPUM_STATUS_DROPPED;
+        if (status != GPUM_STATUS_VALID) total_of(0).add(Value::missing(status), counting.column);
+    }
+}
+
+// A metric that does not add up may be measured for each boundary in a pass of its own.
+void RowWriter::hide_other_passes(const Counting& counting) {
+    for (const Execution& execution : submission_->executions) {
+        const gpum_boundary in_pass = execution.recording->plan->coverage_of(counting.key).boundaries;
+        if ((counting.column.boundaries & ~in_pass) == 0) continue;
+        totals_->in_pass[counting.index] &= in_pass;
+        const size_t first = first_row_ + execution.first_scope;
+        for (size_t row = first; row < first + execution.recording->scope_count; ++row) {
+            if ((batch_->boundaries[row] & in_pass) == 0)
+                batch_->set_value(counting.index, row, Value::missing(GPUM_STATUS_NOT_IN_THIS_PASS));
         }
     }
 }

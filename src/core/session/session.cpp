@@ -1,4 +1,4 @@
-// The recording and submitting side of a session. Collection is in session_collect.cpp.
+// The recording and submitting side of a session. See also session_passes.cpp and session_collect.cpp.
 #include "core/session/session.hpp"
 
 #include "core/base/error.hpp"
@@ -14,28 +14,21 @@ SessionLimits::SessionLimits(uint32_t max_scopes) {
     slot_blocks = std::max(4 * scope_blocks, 64U);
 }
 
-Session::Session(std::shared_ptr<Context> context, std::shared_ptr<IMetricsSource> source,
-                 std::unique_ptr<Backend> backend, const char* metrics, SessionLimits limits)
-    : context_(std::move(context)), backend_(std::move(backend)),
-      supplies_{*this, *backend_, *context_->names(), BlockPool<ScopeBlock>(limits.scope_blocks),
-                make_id(IdType::reserved_scope, next_stamp(), 0)},
-      collector_(*backend_, context_->names()), source_(std::move(source)) {
+Session::Session(std::shared_ptr<Context> context, std::unique_ptr<Backend> backend, const char* metrics,
+                 gpum_pass_mode mode, SessionLimits limits)
+    : context_(std::move(context)), backend_(std::move(backend)), mode_(mode), slot_blocks_(limits.slot_blocks),
+      supplies_{*this,
+                *backend_,
+                *context_->names(),
+                BlockPool<ScopeBlock>(limits.scope_blocks),
+                make_id(IdType::reserved_scope, next_stamp(), 0),
+                wake},
+      catalog_(context_, backend_->sources()), collector_(*backend_, context_->names()) {
     select(metrics);
 }
 
 void Session::require_open() const {
     if (is_closed_) fail(GPUM_ERROR_INVALID_OPERATION, "The session has been destroyed.");
-}
-
-void Session::select(std::string_view metrics) {
-    std::unique_lock lock(mutex_);
-    const auto selection = selection_ = std::make_shared<const Selection>(source_, metrics);
-    lock.unlock();
-    for (const gpum_column& column : selection->columns()) {
-        if (*column.unsupported_reason == '\0') continue;
-        context_->log().write(GPUM_LOG_WARNING,
-                              concat(quoted(column.name), " will be unsupported. ", column.unsupported_reason));
-    }
 }
 
 void Session::set_paused(bool paused) {
@@ -75,21 +68,74 @@ void Session::name_queue(const void* handle, uint32_t family, const char* name) 
     queues_[queue_index(handle, family)].name = interned.text.c_str();
 }
 
-Recorder& Session::begin_recorder(const RecorderTraits& traits) {
-    std::unique_lock lock(mutex_);
+Recorder& Session::take_recorder() {
     require_open();
-    const QueryPlan& plan = backend_->plan(*selection_, traits);
     Recorder& recorder = recorders_.take([this] { return std::make_unique<Recorder>(supplies_); });
     recorder.holders = 1;
+    return recorder;
+}
+
+// Unlocks `lock`.
+void Session::start(Recorder& recorder, std::unique_lock<BriefMutex>& lock) {
+    std::shared_ptr<const QueryPlan> queries = is_in_pass()
+                                                   ? replay_->program->queries(replay_->frame.pass, recorder.traits)
+                                                   : program_->queries(pass_, recorder.traits);
     const bool paused = is_paused_;
     lock.unlock();
+    recorder.start(std::move(queries), paused);
+    if (recorder.skipped_lanes != 0) has_skipped_lane_.store(true);
+}
+
+Recorder& Session::begin_recorder(const RecorderTraits& traits) {
+    std::unique_lock lock(mutex_);
+    Recorder& recorder = take_recorder();
     try {
-        recorder.start(plan, traits, paused);
+        recorder.reset(traits);
+        start(recorder, lock);
     } catch (...) {
-        release(recorder);
+        if (!lock) lock.lock();
+        release_locked(recorder);
         throw;
     }
     return recorder;
+}
+
+Recorder& Session::make_immediate_recorder(const RecorderTraits& traits) {
+    const std::scoped_lock lock(mutex_);
+    immediate_ = &take_recorder();
+    immediate_->reset(traits);
+    return *immediate_;
+}
+
+void Session::require_deferred(const Recorder& recorder) const {
+    if (&recorder != immediate_) return;
+    fail(GPUM_ERROR_INVALID_OPERATION,
+         "This recorder lasts as long as its session, and gpum_session_end_frame submits it.");
+}
+
+void Session::wake(Recorder& idle) {
+    Session& session = idle.session();
+    require_usable(*session.backend_);
+    std::unique_lock lock(session.mutex_);
+    session.start(idle, lock);
+}
+
+std::string Session::submit_immediate(uint64_t frame_number) {
+    if (immediate_ == nullptr ||
+        (immediate_->is_idle() && immediate_->dropped_scopes + immediate_->skipped_scopes == 0))
+        return {};
+    if (immediate_->is_idle()) wake(*immediate_);
+    std::unique_lock lock(mutex_);
+    Recorder& recorded = take_recorder();
+    lock.unlock();
+    const auto let_go = [this](Recording* held) { release(*held); };
+    const std::unique_ptr<Recording, decltype(let_go)> held(&recorded, let_go);
+    std::string problem = immediate_->hand_over(recorded);
+    Recording* const primary = &recorded;
+    Submission& submission = prepare(this, {&primary, 1}, frame_number);
+    submission.follow_work();
+    commit(submission, true);
+    return problem;
 }
 
 void Session::release_locked(Recording& recording) {
@@ -129,9 +175,10 @@ Frame& Session::frame_numbered(uint64_t number) {
     if (position != frames_.end() && (*position)->number == number) return **position;
     Frame& frame = spare_frames_.take([] { return std::make_unique<Frame>(); });
     frame.number = number;
-    frame.selection = selection_;
+    frame.selection = program_->selection();
+    frame.pass = pass_;
     frame.rows_per_boundary = {};
-    frame.totals.reset(selection_->columns().size());
+    frame.totals.reset(frame.selection->columns().size());
     frames_.insert(position, &frame);
     // A program that numbers its frames and never ends them must not grow without bound.
     if (frames_.size() > SessionLimits::max_open_frames) {
@@ -139,6 +186,24 @@ Frame& Session::frame_numbered(uint64_t number) {
         last_ended_frame_ = std::max(last_ended_frame_.value_or(0), oldest);
     }
     return frame;
+}
+
+void Session::check_is_open(uint64_t frame_number, gpum_result code) const {
+    if (frame_number == UINT64_MAX) fail(GPUM_ERROR_INVALID_PARAMETER, "Frame numbers end below ", UINT64_MAX, ".");
+    if (last_ended_frame_ && frame_number <= *last_ended_frame_) {
+        fail(code, "Frame ", frame_number, " has already ended. The next frame is ", *last_ended_frame_ + 1, ".");
+    }
+}
+
+Frame& Session::frame_for_submit(uint64_t number) {
+    if (is_in_pass()) {
+        if (number == 0 || number == replay_->frame.number) return replay_->frame;
+        fail(GPUM_ERROR_INVALID_PARAMETER, "Frame ", replay_->frame.number, " is being replayed, not frame ", number,
+             ".");
+    }
+    if (last_ended_frame_ && number == 0) number = *last_ended_frame_ + 1;
+    check_is_open(number, GPUM_ERROR_INVALID_PARAMETER);
+    return frame_numbered(number);
 }
 
 void Session::check_primaries(std::span<Recording* const> primaries) const {
@@ -185,12 +250,6 @@ Submission& Session::prepare(const void* queue_handle, std::span<Recording* cons
     if (submits_in_flight_ == SessionLimits::max_submits_in_flight) {
         fail(GPUM_ERROR_BUSY, submits_in_flight_, " submits have not finished. Wait for some before submitting more.");
     }
-    if (last_ended_frame_ && frame_number == 0) frame_number = *last_ended_frame_ + 1;
-    if (last_ended_frame_ && frame_number <= *last_ended_frame_) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "Frame ", frame_number, " has ended. The next frame is ",
-             *last_ended_frame_ + 1, ".");
-    }
-
     check_primaries(primaries);
     const uint32_t index = queue_index(queue_handle, primaries.front()->traits.family);
     Queue& queue = queues_[index];
@@ -200,7 +259,8 @@ Submission& Session::prepare(const void* queue_handle, std::span<Recording* cons
         submission.serial = next_serial_++;
         has_repeat = submission.lay_out(primaries, submission.serial);
         check_executions(submission, index);
-        submission.frame = &frame_numbered(frame_number);
+        submission.lay_out_slots(is_in_pass() && mode_ == GPUM_PASSES_RESUBMIT ? replay_->frame.pass : GPUM_NO_INDEX);
+        submission.frame = &frame_for_submit(frame_number);
         queue.in_flight.push_back(&submission);
     } catch (...) {
         queue.submissions.give_back(submission);
@@ -217,6 +277,10 @@ Submission& Session::prepare(const void* queue_handle, std::span<Recording* cons
     lock.unlock();
 
     submission.window.submitted_ns = platform::monotonic_ns();
+    for (const Recording* primary : primaries) {
+        if (primary->traits.runs_at_once)
+            submission.window.submitted_ns = std::min(submission.window.submitted_ns, primary->started_ns);
+    }
     if (has_repeat) {
         context_->log().write(GPUM_LOG_WARNING,
                               "A secondary runs more than once in one submit, so its queries overwrite "
@@ -236,6 +300,7 @@ void Session::commit(Submission& submission, bool has_run) {
     }
     if (!has_run) return;
     submission.number = submits_run_++;
+    submission.count_pass();
     std::array<uint32_t, 4>& rows = submission.frame->rows_per_boundary;
     submission.first_indices = rows;
     for (const Execution& execution : submission.executions) {
@@ -245,18 +310,25 @@ void Session::commit(Submission& submission, bool has_run) {
 }
 
 void Session::end_frame(uint64_t frame_number) {
-    {
-        const std::scoped_lock lock(mutex_);
-        require_open();
-        if (frame_number == UINT64_MAX) fail(GPUM_ERROR_INVALID_PARAMETER, "Frame numbers end below ", UINT64_MAX, ".");
-        if (last_ended_frame_ && frame_number <= *last_ended_frame_) {
-            fail(GPUM_ERROR_INVALID_OPERATION, "Frame ", frame_number, " has already ended. The next frame is ",
-                 *last_ended_frame_ + 1, ".");
-        }
-        frame_numbered(frame_number);
-        last_ended_frame_ = frame_number;
+    require_usable(*backend_);
+    std::unique_lock lock(mutex_);
+    require_open();
+    if (is_in_pass())
+        fail(GPUM_ERROR_INVALID_OPERATION, "A pass is open, and its frame needs no end. Call gpum_session_end_pass.");
+    check_is_open(frame_number, GPUM_ERROR_INVALID_OPERATION);
+    std::string problem;
+    if (immediate_ != nullptr) {
+        lock.unlock();
+        problem = submit_immediate(frame_number);
+        lock.lock();
     }
+    frame_numbered(frame_number);
+    last_ended_frame_ = frame_number;
+    if (mode_ == GPUM_PASSES_ROTATE && !has_skipped_lane_.exchange(false))
+        pass_ = (pass_ + 1) % program_->plan()->pass_count();
+    lock.unlock();
     pump();
+    if (!problem.empty()) fail(GPUM_ERROR_INVALID_OPERATION, "The frame ended ", problem);
 }
 
 } // namespace gpum

@@ -3,7 +3,9 @@
 #include "core/base/brief_mutex.hpp"
 #include "core/base/recycler.hpp"
 #include "core/context.hpp"
+#include "core/results/replay.hpp"
 #include "core/session/collector.hpp"
+#include "core/session/program.hpp"
 #include "core/session/recorder.hpp"
 
 namespace gpum {
@@ -25,12 +27,16 @@ struct SessionLimits {
 // Thread-safe. No lock is held while the application's work is submitted, so a poll never waits for a driver.
 class Session final : public Producer {
 public:
-    Session(std::shared_ptr<Context> context, std::shared_ptr<IMetricsSource> source, std::unique_ptr<Backend> backend,
-            const char* metrics, SessionLimits limits);
+    Session(std::shared_ptr<Context> context, std::unique_ptr<Backend> backend, const char* metrics,
+            gpum_pass_mode mode, SessionLimits limits);
 
     [[nodiscard]] Backend& backend() const { return *backend_; }
+    [[nodiscard]] const std::shared_ptr<Context>& context() const { return context_; }
 
     void select(std::string_view metrics);
+    std::shared_ptr<const Plan> plan();
+    void begin_pass(uint64_t frame_number, uint32_t pass);
+    gpum_result end_pass(uint64_t timeout_ns);
     void set_paused(bool paused);
     uint64_t reserve_scope(uint64_t parent_id, const char* name);
     void name_queue(const void* handle, uint32_t family, const char* name);
@@ -39,6 +45,10 @@ public:
     // The caller holds the recorder until it releases it.
     Recorder& begin_recorder(const RecorderTraits& traits);
     void release(Recording& recording);
+    // The session's one recorder, which it submits itself at the end of each frame.
+    Recorder& make_immediate_recorder(const RecorderTraits& traits);
+    // Fails for that recorder.
+    void require_deferred(const Recorder& recorder) const;
     // `primary` holds `secondary` from now on.
     void add_secondary(Recorder& primary, Recorder& secondary);
 
@@ -65,8 +75,28 @@ private:
         Recycler<Submission> submissions;
     };
 
+    // A replay, from its first pass until it is published.
+    struct Replay {
+        std::shared_ptr<Program> program;
+        ReplayMerger merger;
+        Frame frame; // Of the latest pass.
+        bool takes_submits = false;
+        bool is_in_pass = false; // Until its rows are merged.
+    };
+
+    static void wake(Recorder& idle);
+    void start(Recorder& recorder, std::unique_lock<BriefMutex>& lock);
+    // Gives what was wrong with the recording, if anything.
+    std::string submit_immediate(uint64_t frame_number);
+    void check_pass(uint64_t frame_number, uint32_t pass);
+    bool drain(uint64_t timeout_ns);
+
     // These need `mutex_`.
     void require_open() const;
+    Recorder& take_recorder();
+    void check_is_open(uint64_t frame_number, gpum_result code) const;
+    Frame& frame_for_submit(uint64_t number);
+    [[nodiscard]] bool is_in_pass() const { return replay_ && replay_->takes_submits; }
     uint32_t queue_index(const void* handle, uint32_t family);
     void check_primaries(std::span<Recording* const> primaries) const;
     void check_executions(const Submission& submission, uint32_t queue) const;
@@ -79,14 +109,25 @@ private:
 
     // These need `collect_mutex_`.
     void collect();
+    void list_candidates();
     bool find_finished();
+    void write_finished();
+    void abandon_submits();
     void complete_frames();
+    void publish_replay();
 
     const std::shared_ptr<Context> context_;
     const std::unique_ptr<Backend> backend_;
+    const gpum_pass_mode mode_;
+    const uint32_t slot_blocks_;
     RecorderSupplies supplies_;
+    Recorder* immediate_ = nullptr;
+    std::atomic<bool> has_skipped_lane_{false}; // In this frame, so its pass is taken again.
     std::atomic<bool> device_lost_{false};
     std::atomic<State> published_state_{State::running};
+
+    std::mutex select_mutex_;
+    SessionCatalog catalog_;
 
     // Taken before `mutex_`.
     std::mutex collect_mutex_;
@@ -96,8 +137,9 @@ private:
     bool has_warned_of_drops_ = false;
 
     mutable BriefMutex mutex_;
-    std::shared_ptr<IMetricsSource> source_;
-    std::shared_ptr<const Selection> selection_;
+    std::shared_ptr<Program> program_;
+    uint32_t pass_ = 0;              // While passes rotate.
+    std::unique_ptr<Replay> replay_; // Replaced, and merged into, under both locks.
     Recycler<Recorder> recorders_;
     std::deque<Queue> queues_;
     Recycler<Frame> spare_frames_;

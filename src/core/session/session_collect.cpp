@@ -7,20 +7,21 @@
 
 namespace gpum {
 
-// Returns whether the device is lost.
-bool Session::find_finished() {
+void Session::list_candidates() {
     candidates_.clear();
     finished_.clear();
-    {
-        const std::scoped_lock lock(mutex_);
-        collector_.queue_names.clear();
-        for (const Queue& queue : queues_) {
-            collector_.queue_names.push_back(queue.name);
-            const auto uncommitted = std::ranges::find(queue.in_flight, false, &Submission::is_committed);
-            candidates_.insert(candidates_.end(), queue.in_flight.begin(), uncommitted);
-        }
+    const std::scoped_lock lock(mutex_);
+    collector_.queue_names.clear();
+    for (const Queue& queue : queues_) {
+        collector_.queue_names.push_back(queue.name);
+        const auto uncommitted = std::ranges::find(queue.in_flight, false, &Submission::is_committed);
+        candidates_.insert(candidates_.end(), queue.in_flight.begin(), uncommitted);
     }
+}
 
+// Returns whether the device is lost.
+bool Session::find_finished() {
+    list_candidates();
     bool lost = is_device_lost();
     for (auto first = candidates_.begin(); first != candidates_.end();) {
         const auto end =
@@ -44,6 +45,13 @@ void Session::retire(Submission& submission) {
     --submission.frame->pending_submits;
     --submits_in_flight_;
     queue.submissions.give_back(submission);
+}
+
+void Session::write_finished() {
+    if (finished_.empty()) return;
+    collector_.write(finished_);
+    const std::scoped_lock lock(mutex_);
+    for (Submission* submission : finished_) retire(*submission);
 }
 
 void Session::complete_frames() {
@@ -76,11 +84,7 @@ void Session::complete_frames() {
 void Session::collect() {
     if (published_state_.load() == State::ended) return;
     const bool is_lost = find_finished();
-    if (!finished_.empty()) {
-        collector_.write(finished_);
-        const std::scoped_lock lock(mutex_);
-        for (Submission* submission : finished_) retire(*submission);
-    }
+    write_finished();
     complete_frames();
     collector_.publish();
     if (is_lost) published_state_.store(State::device_lost);
@@ -88,11 +92,19 @@ void Session::collect() {
 
 Producer::State Session::pump() {
     // If another thread is collecting, it will publish the same rows.
-    if (const std::unique_lock lock(collect_mutex_, std::try_to_lock); lock) collect();
+    if (const std::unique_lock lock(collect_mutex_, std::try_to_lock); lock) {
+        if (published_state_.load() != State::ended && backend_->obstacle() == nullptr) collect();
+    }
     return published_state_.load();
 }
 
 bool Session::wait(uint64_t timeout_ns) {
+    require_usable(*backend_);
+    if (immediate_ != nullptr && !immediate_->has_open_scope()) submit_immediate(0);
+    return drain(timeout_ns);
+}
+
+bool Session::drain(uint64_t timeout_ns) {
     std::unique_lock lock(mutex_);
     const uint64_t first_later_serial = next_serial_;
     lock.unlock();
@@ -106,9 +118,27 @@ bool Session::wait(uint64_t timeout_ns) {
     });
 }
 
+// For a session whose driver cannot be reached.
+void Session::abandon_submits() {
+    list_candidates();
+    finished_ = candidates_;
+    for (Submission* submission : finished_) submission->outcome = GPUM_STATUS_DROPPED;
+    write_finished();
+}
+
 void Session::close(uint64_t timeout_ns) {
-    wait(timeout_ns);
+    const char* const obstacle = backend_->obstacle();
+    if (obstacle == nullptr) {
+        submit_immediate(0);
+        drain(timeout_ns);
+    } else {
+        context_->log().write(
+            GPUM_LOG_WARNING,
+            concat("The session's last results are dropped, and its queries left to the driver. ", obstacle));
+    }
+    const std::scoped_lock selecting(select_mutex_);
     const std::scoped_lock collecting(collect_mutex_);
+    if (obstacle != nullptr) abandon_submits();
     std::unique_lock lock(mutex_);
     require_open();
     if (submits_in_flight_ > 0) {
@@ -124,13 +154,24 @@ void Session::close(uint64_t timeout_ns) {
     is_closed_ = true;
     if (!frames_.empty()) last_ended_frame_ = frames_.back()->number;
     for (Queue& queue : queues_) queue.submissions.clear();
+    recorders_.for_each([](Recorder& recorder) { recorder.release_storage(); });
+    program_.reset();
+    if (replay_) replay_->program.reset();
     backend_->close();
     lock.unlock();
 
     try {
+        if (replay_ && replay_->is_in_pass) {
+            collector_.complete(replay_->frame);
+            replay_->merger.add(std::move(replay_->frame.own_batch));
+        }
         complete_frames();
         collector_.publish();
+        lock.lock();
+        publish_replay();
+        lock.unlock();
     } catch (const std::bad_alloc&) {
+        if (lock) lock.unlock();
         context_->log().write(GPUM_LOG_WARNING, "Out of memory: the last frames have no frame row.");
     }
     published_state_.store(State::ended);
@@ -139,12 +180,15 @@ void Session::close(uint64_t timeout_ns) {
 gpum_session_info Session::info() {
     const std::scoped_lock collecting(collect_mutex_);
     const std::scoped_lock lock(mutex_);
+    require_open();
     return {.clock_state = collector_.clock().state(),
             .clock_uncertainty_ns = collector_.clock().uncertainty_ns(),
             .dropped_scopes = dropped_scopes_,
             .submits_in_flight = static_cast<uint32_t>(submits_in_flight_),
-            .query_slots = backend_->slot_count(),
-            .is_device_lost = is_device_lost() ? 1U : 0U};
+            .query_slots = backend_->slot_count() + program_->slot_count(),
+            .is_device_lost = is_device_lost() ? 1U : 0U,
+            .pass_count = program_->plan()->pass_count(),
+            .disjoint_events = backend_->disjoint_events()};
 }
 
 } // namespace gpum

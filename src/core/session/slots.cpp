@@ -5,12 +5,18 @@
 namespace gpum {
 
 SlotBlock* SlotPool::acquire_chain() {
-    constexpr uint32_t blocks_per_api_pool = 16;
-    return blocks_.acquire_chain(blocks_per_api_pool, [this](SlotBlock* blocks, uint32_t count) {
-        const uint64_t pool = create_pool_(count * SlotBlock::size);
-        for (uint32_t i = 0; i < count; ++i) blocks[i].first = {pool, i * SlotBlock::size};
-        return pool != 0;
+    return blocks_.acquire_chain(traits_.blocks_per_page, [this](SlotBlock* blocks, uint32_t count) {
+        const uint64_t page = create_page(count * SlotBlock::size);
+        if (page == 0) return false;
+        for (uint32_t i = 0; i < count; ++i) blocks[i].first = {page, i * SlotBlock::size};
+        slot_count_ += count * SlotBlock::size;
+        return true;
     });
+}
+
+Readout HostPool::read(Slot first, uint32_t count, uint64_t* words) {
+    std::copy_n(elements(first), size_t{count} * words_per_slot(), words);
+    return Readout::complete;
 }
 
 void SlotLane::start(SlotPool* pool) {

@@ -2,15 +2,17 @@
 
 #include "core/session/block_pool.hpp"
 
+#include <gpumetrics/base.h>
+
 #include <array>
 #include <bitset>
-#include <functional>
+#include <span>
 
 namespace gpum {
 
-// One query of a graphics API.
+// One query.
 struct Slot {
-    uint64_t pool = 0; // The API's handle.
+    uint64_t pool = 0; // The handle of its page.
     uint32_t index = 0;
 };
 
@@ -22,32 +24,92 @@ struct alignas(64) SlotBlock : PooledBlock<SlotBlock> {
 
     Slot first; // Its index is a multiple of `size`.
     uint32_t used = 0;
-    std::bitset<size> unread;            // Reset with the rest, but never read.
-    std::array<uint32_t, size> owners{}; // For counting queries: the scope that each slot counts for.
+    std::bitset<size> unread;               // Reset with the rest, but never read.
+    std::array<uint32_t, size> owners{};    // For counting queries: the scope that each slot counts for.
+    std::array<uint32_t, size> enclosers{}; // For those that nest: the scope whose query was active around it.
 };
 
-// The slots of one kind of query.
+// A slot's result is its 64-bit values, then a word that is not 0 if they were written. A pool that reads itself can
+// say in that word why they cannot be used.
+constexpr uint64_t written_with(gpum_status status) { return uint64_t{status} << 8U | 1U; }
+constexpr gpum_status status_in(uint64_t written) { return static_cast<gpum_status>(written >> 8U); }
+
+// From best to worst.
+enum class Readout : uint8_t { complete, pending, some_unavailable, failed, lost };
+
+struct SlotTraits {
+    // Where a query may begin and end.
+    enum class Extent : uint8_t { anywhere, outside_passes, whole_recording, on_host };
+
+    uint32_t values_per_slot = 1;
+    uint32_t blocks_per_page = 16;
+    uint32_t passes = 0; // For a pool whose pass is picked at submit, the runs that one result takes.
+    Extent extent = Extent::anywhere;
+    bool nests = false; // Several of its queries can be active at once.
+    bool is_reset_by_backend = false;
+    bool is_read_by_backend = false; // Only such a pool takes a slot per view.
+};
+
+// The slots of one kind of query, and the calls that use them.
 class SlotPool {
 public:
-    // Creates the API's pool of that many slots, or gives 0.
-    using CreatePool = std::function<uint64_t(uint32_t slots)>;
+    SlotPool(SlotTraits traits, uint32_t max_blocks) : traits_(traits), blocks_(max_blocks) {}
+    virtual ~SlotPool() = default;
 
-    SlotPool(uint32_t kind, uint32_t values_per_slot, uint32_t max_blocks, CreatePool create_pool)
-        : kind_(kind), values_per_slot_(values_per_slot), create_pool_(std::move(create_pool)), blocks_(max_blocks) {}
+    // Called on recording threads. Timestamps are the backend's to write.
+    virtual void begin(void* /*commands*/, Slot /*slot*/) {}
+    virtual void end(void* /*commands*/, Slot /*slot*/) {}
+    // False while the hardware is tied up with another pass.
+    virtual bool is_ready() { return true; }
 
-    // The backend's own number for the kind of query.
-    [[nodiscard]] uint32_t kind() const { return kind_; }
-    // A slot's result is its 64-bit values, then a word that is not 0 if they were written.
-    [[nodiscard]] uint32_t words_per_slot() const { return values_per_slot_ + 1; }
+    // Unless the backend reads them. `words` start as 0. It does not wait, and is repeated while it says pending.
+    virtual Readout read(Slot /*first*/, uint32_t /*count*/, uint64_t* /*words*/) { return Readout::failed; }
+
+    [[nodiscard]] const SlotTraits& traits() const { return traits_; }
+    [[nodiscard]] uint32_t words_per_slot() const { return traits_.values_per_slot + 1; }
+    [[nodiscard]] uint32_t slot_count() const { return slot_count_.load(); }
 
     SlotBlock* acquire_chain();
     BlockPool<SlotBlock>& blocks() { return blocks_; }
 
+protected:
+    // Gives the handle of that many new slots, or 0. One thread at a time.
+    virtual uint64_t create_page(uint32_t slots) = 0;
+
 private:
-    uint32_t kind_;
-    uint32_t values_per_slot_;
-    CreatePool create_pool_;
+    const SlotTraits traits_;
+    std::atomic<uint32_t> slot_count_{0};
     BlockPool<SlotBlock> blocks_;
+};
+
+// A pool whose pages are arrays on the host, of `width` elements per slot.
+template <class Element> class ArrayPool : public SlotPool {
+public:
+    ArrayPool(SlotTraits traits, uint32_t max_blocks, uint32_t width) : SlotPool(traits, max_blocks), width_(width) {}
+
+    [[nodiscard]] Element* elements(Slot slot) const {
+        return reinterpret_cast<Element*>(slot.pool) + (size_t{slot.index} * width_);
+    }
+
+protected:
+    uint64_t create_page(uint32_t slots) override {
+        return reinterpret_cast<uintptr_t>(pages_.emplace_back(size_t{slots} * width_).data());
+    }
+    std::span<std::vector<Element>> pages() { return pages_; }
+
+private:
+    uint32_t width_;
+    std::vector<std::vector<Element>> pages_;
+};
+
+// A pool whose queries record no command: `begin` and `end` leave the result in the slot's elements.
+class HostPool : public ArrayPool<uint64_t> {
+public:
+    HostPool(uint32_t values, bool nests, uint32_t max_blocks)
+        : ArrayPool({.values_per_slot = values, .extent = SlotTraits::Extent::on_host, .nests = nests}, max_blocks,
+                    values + 1) {}
+
+    Readout read(Slot first, uint32_t count, uint64_t* words) override;
 };
 
 // The slots that one recorder has taken from one pool. Their results are numbered in that order, without gaps.

@@ -8,7 +8,8 @@ namespace {
 // Joins neighbours, so that a recorder's blocks usually take one driver call.
 void append_range(std::vector<SlotRange>& ranges, const SlotRange& next) {
     SlotRange* const last = ranges.empty() ? nullptr : &ranges.back();
-    if (last != nullptr && last->first.pool == next.first.pool && last->first.index + last->count == next.first.index &&
+    if (last != nullptr && last->pool == next.pool && last->first.pool == next.first.pool &&
+        last->first.index + last->count == next.first.index &&
         last->first_word + (size_t{last->count} * last->words_per_slot) == next.first_word) {
         last->count += next.count;
     } else {
@@ -28,7 +29,7 @@ bool Submission::add_execution(Recording& recording, uint32_t parent_scope, uint
         fail(GPUM_ERROR_OUT_OF_MEMORY, "A submit holds at most ", max_id_index, " scopes.");
     }
     if (is_repeat) executions[recording.last_execution].is_readable = false;
-    recording.last_visit = visit;
+    std::atomic_ref(recording.last_visit).store(visit);
     recording.last_execution = static_cast<uint32_t>(executions.size());
 
     const uint32_t first_scope = scope_count;
@@ -45,17 +46,21 @@ bool Submission::add_execution(Recording& recording, uint32_t parent_scope, uint
     return has_repeat;
 }
 
-void Submission::add_ranges(const SlotLane& lane, bool is_readable) {
+void Submission::add_ranges(const SlotLane& lane, bool is_reset, bool is_read) {
+    SlotPool* const pool = lane.pool();
     for (const SlotBlock* block = lane.first_block(); block != nullptr; block = block->next) {
-        const uint32_t stride = lane.pool()->words_per_slot();
-        append_range(resets, {block->first, block->used, stride, word_count});
-        if (is_readable && block->unread.none()) {
-            append_range(reads, {block->first, block->used, stride, word_count});
-        } else if (is_readable) {
+        const uint32_t stride = pool->words_per_slot();
+        const SlotRange whole{block->first, block->used, stride, pool, word_count};
+        std::vector<SlotRange>& ranges = pool->traits().is_read_by_backend ? reads : own_reads;
+        if (is_reset && pool->traits().is_reset_by_backend) append_range(resets, whole);
+        if (is_read && block->unread.none()) {
+            append_range(ranges, whole);
+        } else if (is_read) {
             for (uint32_t i = 0; i < block->used; ++i) {
                 if (block->unread[i]) continue;
                 append_range(
-                    reads, {{block->first.pool, block->first.index + i}, 1, stride, word_count + (size_t{i} * stride)});
+                    ranges,
+                    {{block->first.pool, block->first.index + i}, 1, stride, pool, word_count + (size_t{i} * stride)});
             }
         }
         word_count += size_t{block->used} * stride;
@@ -66,22 +71,83 @@ bool Submission::lay_out(std::span<Recording* const> primaries, uint64_t visit) 
     executions.clear();
     resets.clear();
     reads.clear();
+    own_reads.clear();
     words = {};
-    word_count = optional_slots = 0;
+    word_count = optional_slots = own_reads_done_ = 0;
     scope_count = read_attempts = 0;
     has_reusable = has_sent_resets = is_committed = has_run = false;
-    outcome = GPUM_STATUS_VALID;
+    outcome = time_outcome = GPUM_STATUS_VALID;
 
     bool has_repeat = false;
     for (Recording* primary : primaries)
         has_repeat = add_execution(*primary, ScopeRecord::no_parent, visit) || has_repeat;
-    for (Execution& execution : executions) {
-        execution.first_word = word_count;
-        if (execution.is_readable) optional_slots += execution.recording->optional_slots;
-        add_ranges(execution.recording->timestamps, execution.is_readable);
-        for (const SlotLane& lane : execution.recording->counters) add_ranges(lane, execution.is_readable);
-    }
     return has_repeat;
+}
+
+void Submission::lay_out_slots(uint32_t pass) {
+    // One index goes to the whole submit, and must be legal for each of its pools.
+    uint32_t passes = UINT32_MAX;
+    for (const Execution& execution : executions) {
+        for (const SlotLane& lane : execution.recording->lanes) {
+            if (lane.pool()->traits().passes != 0) passes = std::min(passes, lane.pool()->traits().passes);
+        }
+    }
+    is_in_replay_ = pass != GPUM_NO_INDEX;
+    counter_pass = is_in_replay_ && passes != UINT32_MAX ? pass % passes : 0;
+
+    for (Execution& execution : executions) {
+        const Recording& recording = *execution.recording;
+        execution.first_word = word_count;
+        if (execution.is_readable) optional_slots += recording.optional_slots;
+        add_ranges(recording.timestamps, true, execution.is_readable);
+        for (size_t i = 0; i < recording.lanes.size(); ++i) {
+            const uint32_t needed = recording.lanes[i].pool()->traits().passes;
+            // A reset clears every pass.
+            const bool continues = needed > 1 && counter_pass != 0 && recording.passes_run == counter_pass;
+            const bool is_last = needed <= 1 || counter_pass + 1 == needed;
+            if (!is_last) execution.unfinished_lanes |= lane_bit(i);
+            if (is_last && needed > 1 && !continues) execution.spoiled_lanes |= lane_bit(i);
+            add_ranges(recording.lanes[i], !continues,
+                       execution.is_readable && (needed <= 1 || (is_last && continues)));
+        }
+    }
+}
+
+void Submission::count_pass() {
+    for (const Execution& execution : executions) {
+        uint32_t& run = execution.recording->passes_run;
+        run = is_in_replay_ && (counter_pass == 0 || run == counter_pass) ? counter_pass + 1 : 0;
+    }
+}
+
+void Submission::use_host_words() {
+    if (!words.empty()) return;
+    if (host_words_.size() < word_count) host_words_.resize(word_count);
+    words = {host_words_.data(), word_count};
+    std::ranges::fill(words, 0);
+}
+
+Readout Submission::read_own() {
+    Readout readout = Readout::complete;
+    for (size_t i = own_reads_done_; i < own_reads.size(); ++i) {
+        const SlotRange& range = own_reads[i];
+        const Readout result = range.pool->read(range.first, range.count, &words[range.first_word]);
+        if (result == Readout::lost) return result;
+        // One that failed has left its slots unwritten, which costs only their values.
+        if (result == Readout::pending) readout = result;
+        if (readout == Readout::complete) own_reads_done_ = i + 1;
+    }
+    for (Execution& execution : executions) {
+        if (!execution.recording->traits.is_reusable) continue;
+        if (std::atomic_ref(execution.recording->last_visit).load() != serial)
+            execution.overtaken_lanes = execution.recording->plan->single_view;
+    }
+    return readout;
+}
+
+Readout Submission::read() {
+    use_host_words();
+    return read_own();
 }
 
 size_t Submission::unavailable_slots() const {

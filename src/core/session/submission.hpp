@@ -12,14 +12,18 @@ struct Execution {
     uint32_t first_scope = 0; // Scopes are numbered across the submit.
     // For a secondary, the scope that it ran in, if any.
     uint32_t parent_scope = ScopeRecord::no_parent;
-    size_t first_word = 0; // Its timestamp results, then those of each counter.
+    size_t first_word = 0; // Its timestamp results, then those of each lane.
     bool is_readable = true;
+    Lanes unfinished_lanes = 0; // Their results need further passes.
+    Lanes spoiled_lanes = 0;    // They missed a pass.
+    Lanes overtaken_lanes = 0;  // A later submit may have reset them before they were read.
 };
 
 struct SlotRange {
     Slot first;
     uint32_t count = 0;
     uint32_t words_per_slot = 0;
+    SlotPool* pool = nullptr;
     size_t first_word = 0; // Where their results go.
 };
 
@@ -33,28 +37,34 @@ public:
         lost,
     };
 
-    enum class Readout : uint8_t { complete, some_unavailable, failed, lost };
-
     virtual ~Submission() = default;
 
     // Neither waits. `read` follows `poll` saying finished, and fills `words`.
     virtual Progress poll() = 0;
-    virtual Readout read() = 0;
+    virtual Readout read();
+    // For an immediate recorder: the work so far is this submit's.
+    virtual void follow_work() noexcept {}
 
-    // Lists the executions and slots of these primaries. `visit` is new each time. Returns whether a secondary ran
+    // Lists the executions of these primaries. `visit` is new each time. Returns whether a secondary ran
     // more than once, in which case it cannot be read.
     bool lay_out(std::span<Recording* const> primaries, uint64_t visit);
+    // `pass` is that of a replay, or GPUM_NO_INDEX.
+    void lay_out_slots(uint32_t pass);
+    // Once it has run.
+    void count_pass();
 
     [[nodiscard]] size_t unavailable_slots() const;
 
     std::vector<Execution> executions;
-    std::vector<SlotRange> resets; // Before the work.
-    std::vector<SlotRange> reads;  // After it.
+    std::vector<SlotRange> resets;    // Before the work.
+    std::vector<SlotRange> reads;     // After it, by the backend.
+    std::vector<SlotRange> own_reads; // By their pools.
+    uint32_t counter_pass = 0;        // For pools whose pass is picked at submit.
     size_t word_count = 0;
     size_t optional_slots = 0; // Of those that are read, how many a driver need not write.
     uint32_t scope_count = 0;
     bool has_reusable = false;
-    std::span<const uint64_t> words;
+    std::span<uint64_t> words;
 
     uint32_t queue = 0;
     uint64_t serial = 0;
@@ -67,12 +77,23 @@ public:
 
     // The collector's.
     HostWindow window;
+    int64_t first_read_ns = 0;
     uint32_t read_attempts = 0;
-    gpum_status outcome = GPUM_STATUS_VALID; // Of every value, unless valid.
+    gpum_status outcome = GPUM_STATUS_VALID;      // Of every value, unless valid.
+    gpum_status time_outcome = GPUM_STATUS_VALID; // The same, of the GPU's times.
+
+protected:
+    // Points `words` at memory on the host, cleared for the first attempt.
+    void use_host_words();
+    Readout read_own();
 
 private:
     bool add_execution(Recording& recording, uint32_t parent_scope, uint64_t visit);
-    void add_ranges(const SlotLane& lane, bool is_readable);
+    void add_ranges(const SlotLane& lane, bool is_reset, bool is_read);
+
+    std::vector<uint64_t> host_words_;
+    size_t own_reads_done_ = 0;
+    bool is_in_replay_ = false;
 };
 
 } // namespace gpum

@@ -1,14 +1,16 @@
 #include "sources/process/process.hpp"
 
 #include "core/platform/platform.hpp"
+#include "core/session/query_plan.hpp"
 
 namespace gpum::process {
 namespace {
 
-enum MetricId : uint8_t { resident_memory, virtual_memory };
+enum MetricId : uint8_t { resident_memory, virtual_memory, resident_change, virtual_change, cpu_duration };
 
 MetricSpec memory_metric(MetricId id, const std::string& key, const char* name, const char* symbol,
                          const char* description) {
+    const bool is_change = id >= resident_change;
     return {.key = key,
             .portable_name = "process." + key,
             .name = name,
@@ -16,27 +18,109 @@ MetricSpec memory_metric(MetricId id, const std::string& key, const char* name, 
             .description = description,
             .unit = "bytes",
             .id = id,
+            .ordinal = id,
             .kind = GPUM_KIND_GENERIC,
-            .aggregation = GPUM_AGGREGATION_LAST,
+            .storage = is_change ? GPUM_STORAGE_I64 : GPUM_STORAGE_U64,
+            .aggregation = is_change ? GPUM_AGGREGATION_SUM : GPUM_AGGREGATION_LAST,
             .reach = GPUM_REACH_PROCESS,
-            .direction = GPUM_DIRECTION_LOWER_IS_BETTER};
+            .direction = GPUM_DIRECTION_LOWER_IS_BETTER,
+            .is_on_host = is_change};
 }
 
-class ProcessAdapter final : public Adapter {
+class ClockPool final : public HostPool {
 public:
-    std::vector<GroupSpec> groups() override {
-        return {{.name = "Process memory",
-                 .symbol = "memory",
-                 .metrics = {memory_metric(resident_memory, "resident_memory", "Resident memory", "VmRSS",
-                                           "The part of this process's memory that is in RAM."),
-                             memory_metric(virtual_memory, "virtual_memory", "Virtual memory", "VmSize",
-                                           "The address space that this process has mapped.")}}};
+    explicit ClockPool(uint32_t max_blocks) : HostPool(1, true, max_blocks) {}
+
+    void begin(void* /*commands*/, Slot slot) override { *elements(slot) = now(); }
+    void end(void* /*commands*/, Slot slot) override {
+        uint64_t* const result = elements(slot);
+        result[0] = now() - result[0];
+        result[1] = 1;
     }
 
+private:
+    static uint64_t now() { return static_cast<uint64_t>(platform::monotonic_ns()); }
+};
+
+class MemoryPool final : public HostPool {
+public:
+    MemoryPool(std::vector<uint32_t> metrics, uint32_t max_blocks)
+        : HostPool(static_cast<uint32_t>(metrics.size()), true, max_blocks), metrics_(std::move(metrics)) {}
+
+    void begin(void* /*commands*/, Slot slot) override {
+        uint64_t* const result = elements(slot);
+        std::fill_n(result, metrics_.size(), 0);
+        result[metrics_.size()] = 1;
+        subtract_from_present(result);
+    }
+    void end(void* /*commands*/, Slot slot) override { subtract_from_present(elements(slot)); }
+
+private:
+    void subtract_from_present(uint64_t* result) const {
+        const auto memory = platform::process_memory();
+        for (const uint32_t metric : metrics_) {
+            if (memory)
+                *result = (metric == resident_change ? memory->resident_bytes : memory->virtual_bytes) - *result;
+            ++result;
+        }
+        if (!memory) *result = 0;
+    }
+
+    std::vector<uint32_t> metrics_;
+};
+
+class ProcessAdapter final : public ScopeAdapter {
+public:
+    std::vector<GroupSpec> groups() override {
+        return {
+            {.name = "Process memory",
+             .symbol = "memory",
+             .metrics = {memory_metric(resident_memory, "resident_memory", "Resident memory", "VmRSS",
+                                       "The part of this process's memory that is in RAM."),
+                         memory_metric(virtual_memory, "virtual_memory", "Virtual memory", "VmSize",
+                                       "The address space that this process has mapped."),
+                         memory_metric(resident_change, "resident_memory_change", "Change in resident memory", "VmRSS",
+                                       "How much resident memory the whole process gained while a scope was recorded."),
+                         memory_metric(virtual_change, "virtual_memory_change", "Change in virtual memory", "VmSize",
+                                       "How much address space the whole process gained while a scope was recorded.")}},
+            {.name = "Host time",
+             .symbol = "time",
+             .metrics = {{.key = "cpu.duration",
+                          .portable_name = "cpu.duration",
+                          .name = "CPU duration",
+                          .symbol = "CLOCK_MONOTONIC",
+                          .description = "Time on the host from when a scope was begun until it was ended.",
+                          .unit = "ns",
+                          .id = cpu_duration,
+                          .ordinal = cpu_duration,
+                          .categories = GPUM_CATEGORY_TIMESTAMP,
+                          .kind = GPUM_KIND_DURATION,
+                          .direction = GPUM_DIRECTION_LOWER_IS_BETTER,
+                          .is_on_host = true}}}};
+    }
+
+    [[nodiscard]] PassRules pass_rules() const override { return {.nests = true}; }
+    [[nodiscard]] bool measures_scopes(const Metric& metric) const override { return metric.is_on_host; }
+
     Value read(const Metric& metric, const Instance* /*instance*/) override {
+        if (metric.is_on_host) return Value::missing(GPUM_STATUS_UNSUPPORTED);
         const auto memory = platform::process_memory();
         if (!memory) return Value::missing(GPUM_STATUS_DROPPED);
         return Value::valid(metric.id == resident_memory ? memory->resident_bytes : memory->virtual_bytes);
+    }
+
+    // The clock's lane comes last, so that a scope's time leaves out its own reads of the memory.
+    void add_queries(LaneBuilder& builder) override {
+        const size_t clocks = builder.wanted.back().metric->ordinal == cpu_duration ? 1 : 0;
+        if (const auto memory = builder.wanted.first(builder.wanted.size() - clocks); !memory.empty()) {
+            const std::vector<uint32_t> metrics = ordinals_of(memory);
+            builder.add_lane(
+                builder.pool(metrics, [&] { return std::make_shared<MemoryPool>(metrics, builder.max_blocks); }),
+                memory);
+        }
+        if (clocks == 0) return;
+        builder.add_lane(builder.pool({cpu_duration}, [&] { return std::make_shared<ClockPool>(builder.max_blocks); }),
+                         builder.wanted.last(1));
     }
 };
 
@@ -44,7 +128,7 @@ class ProcessProvider final : public Provider {
 public:
     [[nodiscard]] ProviderInfo info() const override {
         return {.name = "process",
-                .description = "This process's memory",
+                .description = "This process's memory, and host time per scope",
                 .type = GPUM_SOURCE_TIME_BASED,
                 .needs_gpu = false};
     }

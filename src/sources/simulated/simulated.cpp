@@ -3,6 +3,7 @@
 
 #include "core/base/error.hpp"
 #include "core/catalog/options.hpp"
+#include "core/session/query_plan.hpp"
 
 #include <array>
 
@@ -82,14 +83,11 @@ MetricSpec labelled(const char* key, const char* name, const char* unit, gpum_ca
             .unit = unit,
             .id = static_cast<uint32_t>(id),
             .categories = categories,
-            .reach = GPUM_REACH_DEVICE};
+            .reach = GPUM_REACH_DEVICE,
+            .is_on_host = true};
 }
 
-Value encode(double value, gpum_storage storage) {
-    if (storage == GPUM_STORAGE_F64) return Value::valid(std::bit_cast<uint64_t>(value));
-    if (storage == GPUM_STORAGE_F32) return Value::valid(std::bit_cast<uint32_t>(static_cast<float>(value)));
-    return Value::valid(static_cast<uint64_t>(static_cast<int64_t>(value)));
-}
+Value encode(double value, gpum_storage storage) { return Value::valid(to_bits(value, storage)); }
 
 std::vector<Option> options_of(CounterId id) {
     std::vector options{disaggregation_option(counters[id].units), normalization_option(GPUM_OPTION_NORMALIZE_AVERAGE),
@@ -105,8 +103,33 @@ std::vector<Option> options_of(CounterId id) {
     return options;
 }
 
-class SimulatedAdapter final : public Adapter {
+// Each query sees one window.
+class WindowPool final : public HostPool {
 public:
+    WindowPool(std::vector<uint64_t> values, uint32_t max_blocks)
+        : HostPool(static_cast<uint32_t>(values.size()), false, max_blocks), values_(std::move(values)) {}
+
+    void end(void* /*commands*/, Slot slot) override { *std::ranges::copy(values_, elements(slot)).out = 1; }
+
+private:
+    std::vector<uint64_t> values_;
+};
+
+class SimulatedAdapter final : public ScopeAdapter {
+public:
+    [[nodiscard]] PassRules pass_rules() const override { return {.prepared_set = 1}; }
+
+    void add_queries(LaneBuilder& builder) override {
+        std::vector<uint32_t> keys;
+        std::vector<uint64_t> values;
+        for (const Plan::Entry& entry : builder.wanted) {
+            keys.push_back(entry.key);
+            values.push_back(read(*entry.metric, entry.supplier.instance).bits);
+        }
+        builder.add_lane(builder.pool(keys, [&] { return std::make_shared<WindowPool>(values, builder.max_blocks); }),
+                         builder.wanted);
+    }
+
     std::vector<GroupSpec> groups() override {
         std::vector<GroupSpec> groups{{"Simulated device", "device"},
                                       {"Simulated render engine", "render", 2},

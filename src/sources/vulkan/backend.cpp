@@ -1,15 +1,14 @@
 #include "sources/vulkan/backend.hpp"
 
-#include "core/platform/platform.hpp"
+#include "sources/shared/counters.hpp"
+#include "sources/vulkan/counters.hpp"
 #include "sources/vulkan/metrics.hpp"
 #include "sources/vulkan/submission.hpp"
 
+#include <utility>
+
 namespace gpum::vulkan {
 namespace {
-
-constexpr uint32_t flags_that_shape_plans = GPUM_VK_RECORDER_COUNT | GPUM_VK_RECORDER_MESH_DRAWS |
-                                            GPUM_VK_RECORDER_OWN_STATISTICS | GPUM_VK_RECORDER_OWN_OCCLUSION |
-                                            GPUM_VK_RECORDER_REUSABLE | GPUM_VK_RECORDER_PROTECTED;
 
 bool recorder_allows(const MetricDefinition& metric, uint32_t flags) {
     const uint32_t own_query =
@@ -46,83 +45,69 @@ void VulkanBackend::write_timestamp(void* commands, Slot slot, uint32_t views) {
     write_one_timestamp(device_.vk, commands, slot);
 }
 
-void VulkanBackend::begin_query(void* commands, Slot slot, uint32_t kind) {
-    device_.vk.vkCmdBeginQuery(static_cast<VkCommandBuffer>(commands), query_pool_of(slot), slot.index,
-                               kind == VK_QUERY_TYPE_OCCLUSION ? VK_QUERY_CONTROL_PRECISE_BIT : 0);
+const std::shared_ptr<QueryPool>& VulkanBackend::pool(uint32_t family, VkQueryType type,
+                                                      VkQueryPipelineStatisticFlags statistics) {
+    std::shared_ptr<QueryPool>& known = pools_[{family, type, statistics}];
+    const SlotTraits traits{.values_per_slot = static_cast<uint32_t>(std::max(std::popcount(statistics), 1)),
+                            .is_reset_by_backend = true,
+                            .is_read_by_backend = true};
+    const VkQueryPoolCreateInfo info{.queryType = type, .pipelineStatistics = statistics};
+    if (!known) known = std::make_shared<QueryPool>(device_, info, traits, limits_.slot_blocks);
+    return known;
 }
 
-void VulkanBackend::end_query(void* commands, Slot slot, uint32_t /*kind*/) {
-    device_.vk.vkCmdEndQuery(static_cast<VkCommandBuffer>(commands), query_pool_of(slot), slot.index);
-}
-
-uint64_t VulkanBackend::create_query_pool(const VkQueryPoolCreateInfo& info) {
-    const std::scoped_lock lock(query_pools_mutex_);
-    VkQueryPool& pool = query_pools_.emplace_back();
-    if (device_.vk.vkCreateQueryPool(device_.handle, &info, device_.allocator(), &pool) != VK_SUCCESS) {
-        query_pools_.pop_back();
-        return 0;
-    }
-    slot_count_ += info.queryCount;
-    return std::bit_cast<uint64_t>(pool);
-}
-
-SlotPool& VulkanBackend::slot_pool(uint32_t family, VkQueryType type, VkQueryPipelineStatisticFlags statistics) {
-    const auto create = [=, this](uint32_t slots) {
-        return create_query_pool({.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
-                                  .queryType = type,
-                                  .queryCount = slots,
-                                  .pipelineStatistics = statistics});
-    };
-    const auto values = static_cast<uint32_t>(std::max(std::popcount(statistics), 1));
-    return slot_pools_.try_emplace({family, type, statistics}, type, values, limits_.slot_blocks, create).first->second;
-}
-
-QueryPlan VulkanBackend::make_plan(PlanKey key) {
-    const VkQueueFamilyProperties& family = device_.family(key.family);
-    const bool may_query = !is_switched_off_ && (key.flags & GPUM_VK_RECORDER_PROTECTED) == 0;
+void VulkanBackend::add_timestamps(const RecorderTraits& traits, QueryPlan& plan) {
+    const VkQueueFamilyProperties& family = device_.family(traits.family);
     // The host cannot reset the slots of a reusable recorder, whose last submit may still be running.
-    const bool can_reset = manages_queries(family.queueFlags) || (key.flags & GPUM_VK_RECORDER_REUSABLE) == 0;
-
-    QueryPlan plan{.slots_per_timestamp = device_.is_lavapipe ? 2U : 1U, .counted_boundaries = key.boundaries};
-    if (may_query && can_reset && capabilities_of({&family, 1}, device_.features, true).has_timestamps) {
-        plan.timestamps = &slot_pool(key.family, VK_QUERY_TYPE_TIMESTAMP, 0);
+    const bool can_reset = manages_queries(family.queueFlags) || !traits.is_reusable;
+    plan.slots_per_timestamp = device_.is_lavapipe ? 2U : 1U;
+    if (!is_switched_off_ && !traits.is_protected && can_reset &&
+        capabilities_of({&family, 1}, device_.features, true).has_timestamps) {
+        plan.timestamps = pool(traits.family, VK_QUERY_TYPE_TIMESTAMP, 0).get();
     }
+}
 
-    VkQueryPipelineStatisticFlags statistics = 0;
-    bool counts_samples = false;
-    for (const MetricDefinition& metric : metric_definitions()) {
-        const bool is_selected = (key.selected >> plan.coverage.size() & 1U) != 0;
-        QueryPlan::Coverage& coverage = plan.coverage.emplace_back();
-        if (metric.query == VK_QUERY_TYPE_TIMESTAMP) continue;
-        coverage.cannot_occur = (family.queueFlags & metric.queue) == 0;
-        if (!may_query || coverage.cannot_occur || (metric.features & ~device_.features) != 0 ||
-            !recorder_allows(metric, key.flags)) {
-            coverage.status = GPUM_STATUS_UNSUPPORTED;
-        } else if (is_selected && (key.flags & GPUM_VK_RECORDER_COUNT) != 0) {
-            // Vulkan writes statistics in the order of their bits, as they are defined, and samples are defined last.
-            const bool is_samples = metric.query == VK_QUERY_TYPE_OCCLUSION;
-            coverage = {.status = GPUM_STATUS_VALID,
-                        .counter = is_samples && statistics != 0 ? 1U : 0U,
-                        .position = is_samples ? 0 : static_cast<uint32_t>(std::popcount(statistics))};
-            statistics |= metric.statistic;
-            counts_samples = counts_samples || is_samples;
+void VulkanBackend::add_counts(LaneBuilder& builder) {
+    const RecorderTraits& traits = builder.traits;
+    // Vulkan writes statistics in the order of their bits, which is that of the catalogue.
+    std::vector<Plan::Entry> statistics;
+    std::vector<Plan::Entry> samples;
+    VkQueryPipelineStatisticFlags bits = 0;
+    for (const Plan::Entry& entry : builder.wanted) {
+        const MetricDefinition& metric = metric_definitions()[entry.metric->ordinal];
+        const bool cannot_occur = (device_.family(traits.family).queueFlags & metric.queue) == 0;
+        if (is_switched_off_ || cannot_occur || !recorder_allows(metric, traits.api_flags)) {
+            builder.refuse(entry, cannot_occur);
+        } else {
+            (metric.query == VK_QUERY_TYPE_OCCLUSION ? samples : statistics).push_back(entry);
+            bits |= metric.statistic;
         }
     }
-    if (statistics != 0) plan.counters.push_back(&slot_pool(key.family, VK_QUERY_TYPE_PIPELINE_STATISTICS, statistics));
-    if (counts_samples) plan.counters.push_back(&slot_pool(key.family, VK_QUERY_TYPE_OCCLUSION, 0));
-    return plan;
+    if (!statistics.empty()) builder.add_lane(pool(traits.family, VK_QUERY_TYPE_PIPELINE_STATISTICS, bits), statistics);
+    if (!samples.empty()) builder.add_lane(pool(traits.family, VK_QUERY_TYPE_OCCLUSION, 0), samples);
 }
 
-const QueryPlan& VulkanBackend::plan(const Selection& selection, const RecorderTraits& traits) {
-    PlanKey key{traits.family, traits.api_flags & flags_that_shape_plans};
-    for (const gpum_column& column : selection.columns()) {
-        if (metric_definitions()[column.metric].query == VK_QUERY_TYPE_TIMESTAMP) continue;
-        key.selected |= 1U << column.metric;
-        // An exclusive count needs its children's, whatever their boundary.
-        key.boundaries |= column.is_exclusive != 0 ? all_boundaries : column.boundaries;
-    }
-    const auto known = plans_.find(key);
-    return known != plans_.end() ? known->second : plans_.emplace(key, make_plan(key)).first->second;
+void VulkanBackend::take_profiling_lock() {
+    constexpr uint64_t timeout_ns = 100'000'000;
+    if (has_profiling_lock_) return;
+    const VkAcquireProfilingLockInfoKHR info{VK_STRUCTURE_TYPE_ACQUIRE_PROFILING_LOCK_INFO_KHR, nullptr, 0, timeout_ns};
+    const VkResult result = device_.vk.vkAcquireProfilingLockKHR(device_.handle, &info);
+    // Not an error code, but a submit after it would lose the device.
+    if (result == VK_TIMEOUT)
+        fail(GPUM_ERROR_BUSY, "The driver did not give the profiling lock. ", counters::busy_remedy);
+    check(result, "vkAcquireProfilingLockKHR");
+    has_profiling_lock_ = true;
+}
+
+std::vector<SourceFactory> VulkanBackend::sources() {
+    return source_factories(capabilities_of(device_.families, device_.features, true),
+                            {device_.instance_vk, device_.physical_device}, std::nullopt, this);
+}
+
+uint32_t VulkanBackend::slot_count() const {
+    uint32_t count = 0;
+    for (const auto& [key, known] : pools_) count += known ? known->slot_count() : 0;
+    return count;
 }
 
 std::unique_ptr<Submission> VulkanBackend::make_submission(uint32_t family) {
@@ -131,9 +116,8 @@ std::unique_ptr<Submission> VulkanBackend::make_submission(uint32_t family) {
 
 void VulkanBackend::close() {
     placeholders_.destroy();
-    const std::scoped_lock lock(query_pools_mutex_);
-    for (VkQueryPool pool : query_pools_) device_.vk.vkDestroyQueryPool(device_.handle, pool, device_.allocator());
-    query_pools_.clear();
+    pools_.clear();
+    if (std::exchange(has_profiling_lock_, false)) device_.vk.vkReleaseProfilingLockKHR(device_.handle);
 }
 
 std::optional<Calibration> VulkanBackend::read_clocks() {
@@ -143,15 +127,16 @@ std::optional<Calibration> VulkanBackend::read_clocks() {
         {{type, nullptr, VK_TIME_DOMAIN_DEVICE_EXT}, {type, nullptr, VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT}}};
     std::array<uint64_t, 2> times{};
     uint64_t deviation_ns = 0;
-    const int64_t before_ns = platform::monotonic_ns();
-    if (device_.vk.vkGetCalibratedTimestampsEXT(device_.handle, device_.can_read_monotonic_clock ? 2 : 1,
-                                                domains.data(), times.data(), &deviation_ns) != VK_SUCCESS) {
-        return std::nullopt;
-    }
-    if (device_.can_read_monotonic_clock) return Calibration{times[0], static_cast<int64_t>(times[1]), deviation_ns};
-    // The driver's other host clocks have other origins, so ours is read on both sides instead.
-    const int64_t half_ns = (platform::monotonic_ns() - before_ns) / 2;
-    return Calibration{times[0], before_ns + half_ns, deviation_ns + static_cast<uint64_t>(half_ns)};
+    std::optional<Calibration> pair = calibrate_around([&](uint64_t& ticks) {
+        const VkResult result = device_.vk.vkGetCalibratedTimestampsEXT(
+            device_.handle, device_.can_read_monotonic_clock ? 2 : 1, domains.data(), times.data(), &deviation_ns);
+        ticks = times[0];
+        return result == VK_SUCCESS;
+    });
+    // The driver's other host clocks have other origins.
+    if (pair && device_.can_read_monotonic_clock) *pair = {times[0], static_cast<int64_t>(times[1]), 0};
+    if (pair) pair->deviation_ns += deviation_ns;
+    return pair;
 }
 
 ClockSpec VulkanBackend::clock() const {

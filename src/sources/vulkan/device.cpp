@@ -23,15 +23,20 @@ LogicalDevice::LogicalDevice(const gpum_vk_session_desc& desc)
     : instance_vk(desc.get_instance_proc_addr, desc.instance),
       vk(desc.get_device_proc_addr != nullptr ? desc.get_device_proc_addr : instance_vk.vkGetDeviceProcAddr,
          desc.device),
-      handle(desc.device), features(desc.enabled_features),
+      physical_device(desc.physical_device), handle(desc.device), features(desc.enabled_features),
       families(queue_families(instance_vk, desc.physical_device)) {
-    check_flags("`enabled_features`", features, (GPUM_VK_FEATURE_DEVICE_GROUP << 1U) - 1);
+    check_flags("`enabled_features`", features, (GPUM_VK_FEATURE_MULTIPLE_COUNTER_POOLS << 1U) - 1);
     if (has(GPUM_VK_FEATURE_DEVICE_GROUP)) {
         fail(GPUM_ERROR_UNSUPPORTED, "A device made of several physical devices cannot be measured.");
     }
     if (has(GPUM_VK_FEATURE_HOST_QUERY_RESET) && vk.vkResetQueryPool == nullptr) {
         fail(GPUM_ERROR_INVALID_PARAMETER,
              "`enabled_features` has host query reset, but the device has no vkResetQueryPool.");
+    }
+    if (has(GPUM_VK_FEATURE_COUNTERS) &&
+        (vk.vkAcquireProfilingLockKHR == nullptr || vk.vkReleaseProfilingLockKHR == nullptr)) {
+        fail(GPUM_ERROR_INVALID_PARAMETER,
+             "`enabled_features` has counters, but the device has not enabled VK_KHR_performance_query.");
     }
     if (has(GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS)) {
         if (vk.vkGetCalibratedTimestampsEXT == nullptr) {

@@ -21,6 +21,7 @@ struct LogicalDevice {
 
     InstanceFunctions instance_vk;
     DeviceFunctions vk;
+    VkPhysicalDevice physical_device;
     VkDevice handle;
     gpum_vk_features features;
     std::optional<VkAllocationCallbacks> allocation_callbacks;

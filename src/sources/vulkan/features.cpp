@@ -1,7 +1,7 @@
 #include "sources/vulkan/features.hpp"
 
 #include "core/base/error.hpp"
-#include "core/catalog/selection.hpp"
+#include "core/catalog/portable.hpp"
 #include "sources/vulkan/metrics.hpp"
 
 #include <algorithm>
@@ -37,6 +37,11 @@ gpum_vk_features from_chained(const VkBaseInStructure& link) {
     case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT:
         return bit_if(as<VkPhysicalDeviceMeshShaderFeaturesEXT>(link).meshShaderQueries,
                       GPUM_VK_FEATURE_MESH_SHADER_QUERIES);
+    case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PERFORMANCE_QUERY_FEATURES_KHR: {
+        const auto& counters = as<VkPhysicalDevicePerformanceQueryFeaturesKHR>(link);
+        return bit_if(counters.performanceCounterQueryPools, GPUM_VK_FEATURE_COUNTERS) |
+               bit_if(counters.performanceCounterMultipleQueryPools, GPUM_VK_FEATURE_MULTIPLE_COUNTER_POOLS);
+    }
     case VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO:
         return as<VkDeviceGroupDeviceCreateInfo>(link).physicalDeviceCount > 1 ? GPUM_VK_FEATURE_DEVICE_GROUP : 0;
     default: return 0;
@@ -71,11 +76,17 @@ PhysicalDevice::PhysicalDevice(const InstanceFunctions& vk, VkPhysicalDevice han
     if (has_extension(khr_calibrated_timestamps) || has_extension(VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME)) {
         features |= GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS;
     }
-    if (api_version >= VK_API_VERSION_1_2 && has_extension(VK_EXT_MESH_SHADER_EXTENSION_NAME)) {
-        VkPhysicalDeviceMeshShaderFeaturesEXT mesh{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT};
-        VkPhysicalDeviceFeatures2 chain{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &mesh};
+    const auto ask_for = [&](auto extension_features) {
+        VkPhysicalDeviceFeatures2 chain{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &extension_features};
         vk.vkGetPhysicalDeviceFeatures2(handle, &chain);
-        features |= bit_if(mesh.meshShaderQueries, GPUM_VK_FEATURE_MESH_SHADER_QUERIES);
+        features |= from_chained(*static_cast<const VkBaseInStructure*>(chain.pNext));
+    };
+    if (api_version >= VK_API_VERSION_1_2 && has_extension(VK_EXT_MESH_SHADER_EXTENSION_NAME)) {
+        ask_for(VkPhysicalDeviceMeshShaderFeaturesEXT{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT});
+    }
+    if (has_extension(VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME)) {
+        ask_for(VkPhysicalDevicePerformanceQueryFeaturesKHR{
+            VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PERFORMANCE_QUERY_FEATURES_KHR});
     }
 }
 
@@ -94,27 +105,34 @@ std::vector<const char*> PhysicalDevice::extensions_for(gpum_vk_features wanted)
                                                                  : VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME);
     }
     if ((wanted & GPUM_VK_FEATURE_MESH_SHADER_QUERIES) != 0) names.push_back(VK_EXT_MESH_SHADER_EXTENSION_NAME);
+    if ((wanted & GPUM_VK_FEATURE_COUNTERS) != 0) names.push_back(VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME);
     return names;
 }
 
-gpum_vk_requirements requirements_for(const gpum_vk_requirements_desc& desc) {
-    const PhysicalDevice gpu(InstanceFunctions(desc.get_instance_proc_addr, desc.instance), desc.physical_device,
-                             desc.api_version);
-    const std::shared_ptr<IMetricsSource> source = make_source(capabilities_of(gpu.families, gpu.features, false));
-    const char* const text = desc.metrics != nullptr ? desc.metrics : default_metrics;
-    const Selection selection(source, text);
+gpum_vk_requirements requirements_for(const std::shared_ptr<Context>& context, const gpum_vk_requirements_desc& desc) {
+    const InstanceFunctions vk(desc.get_instance_proc_addr, desc.instance);
+    const PhysicalDevice gpu(vk, desc.physical_device, desc.api_version);
+    SessionCatalog catalog(
+        context, source_factories(capabilities_of(gpu.families, gpu.features, false), {vk, desc.physical_device}, {}));
+    const char* const text = desc.metrics != nullptr ? desc.metrics : gpu_duration;
+    const std::shared_ptr<const Plan> plan = catalog.plan(text, GPUM_PASSES_RESUBMIT);
+    const std::vector<SelectionTerm> references = references_in(text);
 
     gpum_vk_requirements requirements{};
     requirements.optional = gpu.features & (GPUM_VK_FEATURE_HOST_QUERY_RESET | GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS);
-    for (const gpum_column& column : selection.columns()) {
-        const gpum_vk_features needed = metric_definitions()[column.metric].features;
+    for (size_t column = 0; column < plan->selection().columns().size(); ++column) {
+        const Metric& metric = plan->selection().metric(column);
+        if (metric.source == counters_name) {
+            requirements.required |= GPUM_VK_FEATURE_COUNTERS;
+            requirements.optional |= gpu.features & GPUM_VK_FEATURE_MULTIPLE_COUNTER_POOLS;
+        }
+        if (metric.source != source_name) continue;
+        const gpum_vk_features needed = metric_definitions()[metric.ordinal].features;
+        const bool is_named = std::ranges::any_of(references, [&](const SelectionTerm& term) {
+            return lower(term.name) == metric.uri || lower(term.name) == metric.portable_name;
+        });
         requirements.missing |= needed & ~gpu.features;
-        if ((needed & ~gpu.features) == 0) requirements.required |= needed & ~shader_stages;
-    }
-    for (const SelectionTerm& term : parse_selection(text)) {
-        if (term.is_pattern()) continue;
-        const gpum_vk_features needed = metric_definitions()[source->catalog().find_metric(term.name)].features;
-        if ((needed & ~gpu.features) == 0) requirements.required |= needed;
+        if ((needed & ~gpu.features) == 0) requirements.required |= is_named ? needed : needed & ~shader_stages;
     }
     for (const char* name : gpu.extensions_for(requirements.required | requirements.optional)) {
         requirements.extensions[requirements.extension_count++] = name;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/context.hpp"
 #include "sources/vulkan/functions.hpp"
 
 // What a GPU offers, what a selection needs of it, and what a device has enabled.
@@ -24,7 +25,7 @@ private:
 
 std::vector<VkQueueFamilyProperties> queue_families(const InstanceFunctions& vk, VkPhysicalDevice handle);
 
-gpum_vk_requirements requirements_for(const gpum_vk_requirements_desc& desc);
+gpum_vk_requirements requirements_for(const std::shared_ptr<Context>& context, const gpum_vk_requirements_desc& desc);
 gpum_vk_features enabled_features(const VkDeviceCreateInfo& info);
 
 } // namespace gpum::vulkan

@@ -25,6 +25,10 @@ InstanceFunctions::InstanceFunctions(PFN_vkGetInstanceProcAddr get, VkInstance i
 #undef GPUM_VK_REQUIRE
     load(get, instance, vkGetPhysicalDeviceFeatures2, "vkGetPhysicalDeviceFeatures2");
     load(get, instance, vkGetPhysicalDeviceProperties2, "vkGetPhysicalDeviceProperties2");
+    load(get, instance, vkEnumeratePhysicalDeviceQueueFamilyPerformanceQueryCountersKHR,
+         "vkEnumeratePhysicalDeviceQueueFamilyPerformanceQueryCountersKHR");
+    load(get, instance, vkGetPhysicalDeviceQueueFamilyPerformanceQueryPassesKHR,
+         "vkGetPhysicalDeviceQueueFamilyPerformanceQueryPassesKHR");
 }
 
 DeviceFunctions::DeviceFunctions(PFN_vkGetDeviceProcAddr get, VkDevice device)
@@ -37,6 +41,8 @@ DeviceFunctions::DeviceFunctions(PFN_vkGetDeviceProcAddr get, VkDevice device)
     if (!load(get, device, vkResetQueryPool, "vkResetQueryPoolEXT"))
         load(get, device, vkResetQueryPool, "vkResetQueryPool");
     if (!has_khr_calibration) load(get, device, vkGetCalibratedTimestampsEXT, "vkGetCalibratedTimestampsEXT");
+    load(get, device, vkAcquireProfilingLockKHR, "vkAcquireProfilingLockKHR");
+    load(get, device, vkReleaseProfilingLockKHR, "vkReleaseProfilingLockKHR");
 }
 
 void check(VkResult result, std::string_view call) {

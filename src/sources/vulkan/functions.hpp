@@ -34,6 +34,9 @@ struct InstanceFunctions {
     // Null if the instance lacks them.
     GPUM_VK_DECLARE(vkGetPhysicalDeviceFeatures2)
     GPUM_VK_DECLARE(vkGetPhysicalDeviceProperties2)
+    // Callable only for a GPU that has their extension.
+    GPUM_VK_DECLARE(vkEnumeratePhysicalDeviceQueueFamilyPerformanceQueryCountersKHR)
+    GPUM_VK_DECLARE(vkGetPhysicalDeviceQueueFamilyPerformanceQueryPassesKHR)
 };
 
 struct DeviceFunctions {
@@ -44,6 +47,8 @@ struct DeviceFunctions {
     GPUM_VK_DECLARE(vkQueueSubmit2)
     GPUM_VK_DECLARE(vkResetQueryPool)
     GPUM_VK_DECLARE(vkGetCalibratedTimestampsEXT)
+    GPUM_VK_DECLARE(vkAcquireProfilingLockKHR)
+    GPUM_VK_DECLARE(vkReleaseProfilingLockKHR)
     bool has_khr_calibration = false;
 };
 

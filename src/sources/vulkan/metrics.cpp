@@ -1,6 +1,7 @@
 #include "sources/vulkan/metrics.hpp"
 
-#include "core/base/text.hpp"
+#include "core/catalog/portable.hpp"
+#include "sources/vulkan/backend.hpp"
 
 #include <array>
 
@@ -11,18 +12,14 @@ constexpr gpum_vk_features geometry = GPUM_VK_FEATURE_GEOMETRY_SHADER;
 constexpr gpum_vk_features tessellation = GPUM_VK_FEATURE_TESSELLATION_SHADER;
 constexpr gpum_vk_features mesh = GPUM_VK_FEATURE_MESH_SHADER_QUERIES;
 
-constexpr MetricDefinition statistic(const char* key, const char* name, const char* unit, const char* description,
-                                     const char* symbol, VkQueryPipelineStatisticFlagBits bit,
+constexpr MetricDefinition statistic(const char* key, const char* symbol, VkQueryPipelineStatisticFlagBits bit,
                                      gpum_vk_features stage = 0) {
     const bool is_compute = bit == VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT;
     // VUID-vkCmdDrawMeshTasksEXT-pipelineStatistics-07076 forbids the rest.
     const bool allows_mesh_draws =
         is_compute || stage == mesh || bit == VK_QUERY_PIPELINE_STATISTIC_FRAGMENT_SHADER_INVOCATIONS_BIT;
     return {key,
-            name,
             symbol,
-            unit,
-            description,
             VK_QUERY_TYPE_PIPELINE_STATISTICS,
             bit,
             GPUM_VK_FEATURE_PIPELINE_STATISTICS | stage,
@@ -33,41 +30,22 @@ constexpr MetricDefinition statistic(const char* key, const char* name, const ch
 #define GPUM_VK_BIT(name) "VK_QUERY_PIPELINE_STATISTIC_" #name, VK_QUERY_PIPELINE_STATISTIC_##name
 
 constexpr std::array definitions{
-    MetricDefinition{"gpu.duration", "GPU duration", "VK_QUERY_TYPE_TIMESTAMP", "ns",
-                     "GPU time from when the work before a scope finished until the scope's own work did.",
-                     VK_QUERY_TYPE_TIMESTAMP, 0, 0, 0, true},
-    statistic("pipeline.input_vertices", "Input vertices", "vertices", "Vertices read by input assembly.",
-              GPUM_VK_BIT(INPUT_ASSEMBLY_VERTICES_BIT)),
-    statistic("pipeline.input_primitives", "Input primitives", "primitives",
-              "Points, lines, triangles and patches assembled.", GPUM_VK_BIT(INPUT_ASSEMBLY_PRIMITIVES_BIT)),
-    statistic("pipeline.vertex_invocations", "Vertex invocations", "invocations",
-              "Runs of vertex shaders. Fewer than input vertices where vertices are reused.",
-              GPUM_VK_BIT(VERTEX_SHADER_INVOCATIONS_BIT)),
-    statistic("pipeline.geometry_invocations", "Geometry invocations", "invocations", "Runs of geometry shaders.",
-              GPUM_VK_BIT(GEOMETRY_SHADER_INVOCATIONS_BIT), geometry),
-    statistic("pipeline.geometry_primitives", "Geometry primitives", "primitives",
-              "Primitives made by geometry shaders.", GPUM_VK_BIT(GEOMETRY_SHADER_PRIMITIVES_BIT), geometry),
-    statistic("pipeline.clipping_invocations", "Clipping invocations", "primitives",
-              "Primitives that entered clipping.", GPUM_VK_BIT(CLIPPING_INVOCATIONS_BIT)),
-    statistic("pipeline.clipping_primitives", "Clipping primitives", "primitives",
-              "Primitives that left clipping. Clipping one may give several.", GPUM_VK_BIT(CLIPPING_PRIMITIVES_BIT)),
-    statistic("pipeline.fragment_invocations", "Fragment invocations", "invocations",
-              "Runs of fragment shaders. Some drivers count helper invocations too.",
-              GPUM_VK_BIT(FRAGMENT_SHADER_INVOCATIONS_BIT)),
-    statistic("pipeline.tessellation_patches", "Tessellation patches", "patches",
-              "Patches given to tessellation control shaders.", GPUM_VK_BIT(TESSELLATION_CONTROL_SHADER_PATCHES_BIT),
+    MetricDefinition{gpu_duration, "VK_QUERY_TYPE_TIMESTAMP", VK_QUERY_TYPE_TIMESTAMP, 0, 0, 0, true},
+    statistic("pipeline.input_vertices", GPUM_VK_BIT(INPUT_ASSEMBLY_VERTICES_BIT)),
+    statistic("pipeline.input_primitives", GPUM_VK_BIT(INPUT_ASSEMBLY_PRIMITIVES_BIT)),
+    statistic("pipeline.vertex_invocations", GPUM_VK_BIT(VERTEX_SHADER_INVOCATIONS_BIT)),
+    statistic("pipeline.geometry_invocations", GPUM_VK_BIT(GEOMETRY_SHADER_INVOCATIONS_BIT), geometry),
+    statistic("pipeline.geometry_primitives", GPUM_VK_BIT(GEOMETRY_SHADER_PRIMITIVES_BIT), geometry),
+    statistic("pipeline.clipping_invocations", GPUM_VK_BIT(CLIPPING_INVOCATIONS_BIT)),
+    statistic("pipeline.clipping_primitives", GPUM_VK_BIT(CLIPPING_PRIMITIVES_BIT)),
+    statistic("pipeline.fragment_invocations", GPUM_VK_BIT(FRAGMENT_SHADER_INVOCATIONS_BIT)),
+    statistic("pipeline.tessellation_patches", GPUM_VK_BIT(TESSELLATION_CONTROL_SHADER_PATCHES_BIT), tessellation),
+    statistic("pipeline.tessellation_invocations", GPUM_VK_BIT(TESSELLATION_EVALUATION_SHADER_INVOCATIONS_BIT),
               tessellation),
-    statistic("pipeline.tessellation_invocations", "Tessellation invocations", "invocations",
-              "Runs of tessellation evaluation shaders.", GPUM_VK_BIT(TESSELLATION_EVALUATION_SHADER_INVOCATIONS_BIT),
-              tessellation),
-    statistic("pipeline.compute_invocations", "Compute invocations", "invocations", "Runs of compute shaders.",
-              GPUM_VK_BIT(COMPUTE_SHADER_INVOCATIONS_BIT)),
-    statistic("pipeline.task_invocations", "Task invocations", "invocations", "Runs of task shaders.",
-              GPUM_VK_BIT(TASK_SHADER_INVOCATIONS_BIT_EXT), mesh),
-    statistic("pipeline.mesh_invocations", "Mesh invocations", "invocations", "Runs of mesh shaders.",
-              GPUM_VK_BIT(MESH_SHADER_INVOCATIONS_BIT_EXT), mesh),
-    MetricDefinition{"pipeline.samples_passed", "Samples passed", "VK_QUERY_TYPE_OCCLUSION", "samples",
-                     "Samples that passed the depth, stencil and other per-fragment tests.", VK_QUERY_TYPE_OCCLUSION, 0,
+    statistic("pipeline.compute_invocations", GPUM_VK_BIT(COMPUTE_SHADER_INVOCATIONS_BIT)),
+    statistic("pipeline.task_invocations", GPUM_VK_BIT(TASK_SHADER_INVOCATIONS_BIT_EXT), mesh),
+    statistic("pipeline.mesh_invocations", GPUM_VK_BIT(MESH_SHADER_INVOCATIONS_BIT_EXT), mesh),
+    MetricDefinition{"pipeline.samples_passed", "VK_QUERY_TYPE_OCCLUSION", VK_QUERY_TYPE_OCCLUSION, 0,
                      GPUM_VK_FEATURE_PRECISE_OCCLUSION, VK_QUEUE_GRAPHICS_BIT, true},
 };
 
@@ -97,41 +75,25 @@ std::string why_unsupported(const MetricDefinition& metric, const Capabilities& 
     return {};
 }
 
-gpum_category category_of(const MetricDefinition& metric) {
-    if (metric.query == VK_QUERY_TYPE_TIMESTAMP) return GPUM_CATEGORY_TIMESTAMP;
-    return metric.queue == VK_QUEUE_COMPUTE_BIT ? GPUM_CATEGORY_COMPUTE : GPUM_CATEGORY_GRAPHICS;
-}
-
-class VulkanAdapter final : public Adapter {
+class VulkanAdapter final : public ScopeAdapter {
 public:
-    explicit VulkanAdapter(Capabilities capabilities) : capabilities_(capabilities) {}
+    VulkanAdapter(Capabilities capabilities, VulkanBackend* backend) : capabilities_(capabilities), backend_(backend) {}
 
     std::vector<GroupSpec> groups() override {
-        GroupSpec timestamps{"Timestamps", "timestamps"};
-        GroupSpec statistics{"Pipeline statistics", "statistics"};
-        GroupSpec occlusion{"Occlusion", "occlusion"};
-        for (uint32_t id = 0; id < definitions.size(); ++id) {
-            const MetricDefinition& metric = definitions[id];
-            const bool is_time = metric.query == VK_QUERY_TYPE_TIMESTAMP;
-            GroupSpec& counts = metric.query == VK_QUERY_TYPE_OCCLUSION ? occlusion : statistics;
-            (is_time ? timestamps : counts)
-                .metrics.push_back({.key = metric.key,
-                                    .portable_name = metric.key,
-                                    .name = metric.name,
-                                    .symbol = metric.symbol,
-                                    .description = metric.description,
-                                    .unit = metric.unit,
-                                    .unsupported_reason = why_unsupported(metric, capabilities_),
-                                    .id = id,
-                                    .categories = category_of(metric),
-                                    .kind = is_time ? GPUM_KIND_DURATION : GPUM_KIND_COUNT,
-                                    .direction = GPUM_DIRECTION_LOWER_IS_BETTER});
+        std::vector<MetricSpec> metrics;
+        for (const MetricDefinition& definition : definitions) {
+            MetricSpec& metric = metrics.emplace_back(portable_metric(definition.key));
+            metric.symbol = definition.symbol;
+            metric.unsupported_reason = why_unsupported(definition, capabilities_);
         }
-        return {timestamps, statistics, occlusion};
+        return portable_groups(std::move(metrics));
     }
+
+    void add_queries(LaneBuilder& builder) override { backend_->add_counts(builder); }
 
 private:
     Capabilities capabilities_;
+    VulkanBackend* backend_;
 };
 
 } // namespace
@@ -149,13 +111,23 @@ Capabilities capabilities_of(std::span<const VkQueueFamilyProperties> families, 
     return capabilities;
 }
 
-std::unique_ptr<Adapter> make_adapter(Capabilities capabilities) {
-    return std::make_unique<VulkanAdapter>(capabilities);
+std::unique_ptr<Adapter> make_adapter(Capabilities capabilities, VulkanBackend* backend) {
+    return std::make_unique<VulkanAdapter>(capabilities, backend);
 }
 
-std::shared_ptr<IMetricsSource> make_source(Capabilities capabilities) {
-    return std::make_shared<AdapterSource>(SourceInfo{source_name, GPUM_SOURCE_API_QUERY, GPUM_GRAPHICS_VULKAN},
-                                           make_adapter(capabilities));
+std::vector<SourceFactory> source_factories(Capabilities capabilities, const GpuHandle& gpu,
+                                            std::optional<uint32_t> family, VulkanBackend* backend) {
+    const auto open_counters = [=] {
+        const Probe state = probe_counters(gpu, capabilities.features, capabilities.features_were_chosen);
+        if (state.availability != GPUM_AVAILABLE) refuse_to_start(counters_name, state);
+        return make_counters_adapter(gpu, family, backend);
+    };
+    std::vector<SourceFactory> factories(2);
+    factories[0].info = {source_name, GPUM_SOURCE_API_QUERY, GPUM_GRAPHICS_VULKAN};
+    factories[0].open = [=] { return make_adapter(capabilities, backend); };
+    factories[1].info = {counters_name, GPUM_SOURCE_API_QUERY, GPUM_GRAPHICS_VULKAN};
+    factories[1].open = open_counters;
+    return factories;
 }
 
 } // namespace gpum::vulkan

@@ -1,17 +1,13 @@
 #pragma once
 
-#include "core/catalog/adapter_source.hpp"
-
-#include <gpumetrics/vulkan.h>
+#include "core/session/session_catalog.hpp"
+#include "sources/vulkan/counters.hpp"
 
 namespace gpum::vulkan {
 
 struct MetricDefinition {
     const char* key; // Also its portable name.
-    const char* name;
     const char* symbol;
-    const char* unit;
-    const char* description;
     VkQueryType query;
     VkQueryPipelineStatisticFlags statistic;
     gpum_vk_features features;
@@ -38,10 +34,11 @@ inline bool manages_queries(VkQueueFlags flags) {
     return (flags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) != 0;
 }
 
-std::unique_ptr<Adapter> make_adapter(Capabilities capabilities);
-std::shared_ptr<IMetricsSource> make_source(Capabilities capabilities);
+// Without a backend they list and plan, but do not collect.
+std::unique_ptr<Adapter> make_adapter(Capabilities capabilities, VulkanBackend* backend = nullptr);
+std::vector<SourceFactory> source_factories(Capabilities capabilities, const GpuHandle& gpu,
+                                            std::optional<uint32_t> family, VulkanBackend* backend = nullptr);
 
 inline constexpr const char* source_name = "vulkan";
-inline constexpr const char* default_metrics = "gpu.duration";
 
 } // namespace gpum::vulkan

@@ -6,7 +6,6 @@
 #include "sources/vulkan/features.hpp"
 #include "sources/vulkan/metrics.hpp"
 
-#include <cstring>
 #include <utility>
 
 namespace gpum::vulkan {
@@ -18,12 +17,9 @@ constexpr const char* install_driver =
 struct Gpu {
     Device device;
     Capabilities capabilities;
+    Probe counters;
+    std::shared_ptr<GpuHandle> handle; // If it has counters: only a live instance can say which fit in a pass.
 };
-
-// A driver may fill the array and leave no terminator.
-std::string text_of(std::span<const char> array) {
-    return to_valid_utf8({array.data(), strnlen(array.data(), array.size())});
-}
 
 std::string version_text(uint32_t version) {
     return concat(VK_API_VERSION_MAJOR(version), ".", VK_API_VERSION_MINOR(version), ".",
@@ -40,7 +36,9 @@ gpum_device_type type_of(VkPhysicalDeviceType type) {
     }
 }
 
-Gpu describe(const InstanceFunctions& vk, VkPhysicalDevice handle, uint32_t instance_version) {
+Gpu describe(const GpuHandle& found, uint32_t instance_version) {
+    const InstanceFunctions& vk = found.vk;
+    VkPhysicalDevice handle = found.handle;
     const PhysicalDevice gpu(vk, handle, instance_version);
     Device device{.type = type_of(gpu.properties.deviceType),
                   .name = text_of(gpu.properties.deviceName),
@@ -68,17 +66,30 @@ Gpu describe(const InstanceFunctions& vk, VkPhysicalDevice handle, uint32_t inst
             device.driver =
                 concat(trim(concat(text_of(driver.driverName), " ", text_of(driver.driverInfo))), ", ", device.driver);
     }
-    return {std::move(device), capabilities_of(gpu.families, gpu.features, false)};
+    Probe counters = probe_counters(found, gpu.features, false);
+    const bool has_counters = counters.availability == GPUM_AVAILABLE;
+    return {std::move(device), capabilities_of(gpu.families, gpu.features, false), std::move(counters),
+            has_counters ? std::make_shared<GpuHandle>(found) : nullptr};
 }
 
-class VulkanProvider final : public Provider {
-public:
-    [[nodiscard]] ProviderInfo info() const override {
-        return {source_name, "GPU time, pipeline statistics and samples passed, per scope", GPUM_SOURCE_API_QUERY,
-                GPUM_GRAPHICS_VULKAN};
+// An instance, and the loader that it came from.
+struct OwnInstance {
+    OwnInstance() = default;
+    OwnInstance(const OwnInstance&) = delete;
+    OwnInstance& operator=(const OwnInstance&) = delete;
+    ~OwnInstance() {
+        if (destroy != nullptr) destroy(handle, nullptr);
     }
 
-    std::vector<Device> devices() override {
+    platform::DynamicLibrary loader{"libvulkan.so.1"};
+    VkInstance handle = nullptr;
+    PFN_vkDestroyInstance destroy = nullptr;
+};
+
+// What both providers know.
+class Discovery {
+public:
+    std::vector<Device> devices() {
         discover();
         std::vector<Device> devices;
         devices.reserve(gpus_.size());
@@ -86,7 +97,7 @@ public:
         return devices;
     }
 
-    Probe probe(const Device* device) override {
+    Probe probe(const Device* device) {
         discover();
         if (state_.availability != GPUM_AVAILABLE || find(device) != nullptr) return state_;
         return {GPUM_UNAVAILABLE_NO_DEVICE, state_.library_version,
@@ -94,22 +105,21 @@ public:
                 install_driver};
     }
 
-    std::unique_ptr<Adapter> open(const Device* device) override { return make_adapter(find(device)->capabilities); }
-
-private:
     [[nodiscard]] const Gpu* find(const Device* device) const {
         for (const Gpu& gpu : gpus_) {
-            if (device != nullptr && is_same_device(gpu.device.id, device->id)) return &gpu;
+            if (device != nullptr && is_same_device(gpu.device, *device)) return &gpu;
         }
         // A driver that gives its GPU no identity can only be had as the default.
         return device != nullptr && is_default(device->id) && !gpus_.empty() ? gpus_.data() : nullptr;
     }
 
+private:
     void discover() {
         if (has_discovered_) return;
-        const platform::DynamicLibrary loader("libvulkan.so.1");
+        const auto own = std::make_shared<OwnInstance>();
+        const platform::DynamicLibrary& loader = own->loader;
         if (const auto get = loader.find<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr")) {
-            discover_with(get);
+            discover_with(get, own);
         } else {
             state_ = {GPUM_UNAVAILABLE_NO_LIBRARY, "", concat("The Vulkan loader did not load (", loader.error(), ")."),
                       "Install it (libvulkan1 on Debian and Ubuntu)."};
@@ -117,7 +127,7 @@ private:
         has_discovered_ = true;
     }
 
-    void discover_with(PFN_vkGetInstanceProcAddr get) {
+    void discover_with(PFN_vkGetInstanceProcAddr get, const std::shared_ptr<OwnInstance>& own) {
         uint32_t version = VK_API_VERSION_1_0;
         if (const auto ask =
                 reinterpret_cast<PFN_vkEnumerateInstanceVersion>(get(nullptr, "vkEnumerateInstanceVersion")))
@@ -141,15 +151,14 @@ private:
             return;
         }
 
-        const auto destroy = reinterpret_cast<PFN_vkDestroyInstance>(get(instance, "vkDestroyInstance"));
-        const auto destroy_instance = [destroy](VkInstance owned) { destroy(owned, nullptr); };
-        const std::unique_ptr<VkInstance_T, decltype(destroy_instance)> owner(instance, destroy_instance);
+        own->handle = instance;
+        own->destroy = reinterpret_cast<PFN_vkDestroyInstance>(get(instance, "vkDestroyInstance"));
         const auto list = reinterpret_cast<PFN_vkEnumeratePhysicalDevices>(get(instance, "vkEnumeratePhysicalDevices"));
         const InstanceFunctions vk(get, instance);
         gpus_.clear();
         for (VkPhysicalDevice handle : enumerate<VkPhysicalDevice>(
                  [&](uint32_t* count, VkPhysicalDevice* out) { return list(instance, count, out); })) {
-            gpus_.push_back(describe(vk, handle, application.apiVersion));
+            gpus_.push_back(describe({vk, handle, own}, application.apiVersion));
         }
     }
 
@@ -158,8 +167,55 @@ private:
     std::vector<Gpu> gpus_;
 };
 
+class VulkanProvider final : public Provider {
+public:
+    explicit VulkanProvider(std::shared_ptr<Discovery> discovery) : discovery_(std::move(discovery)) {}
+
+    [[nodiscard]] ProviderInfo info() const override {
+        return {source_name, "GPU time, pipeline statistics and samples passed, per scope", GPUM_SOURCE_API_QUERY,
+                GPUM_GRAPHICS_VULKAN};
+    }
+    std::vector<Device> devices() override { return discovery_->devices(); }
+    Probe probe(const Device* device) override { return discovery_->probe(device); }
+    std::unique_ptr<Adapter> open(const Device* device) override {
+        return make_adapter(discovery_->find(device)->capabilities);
+    }
+
+private:
+    std::shared_ptr<Discovery> discovery_;
+};
+
+class CountersProvider final : public Provider {
+public:
+    explicit CountersProvider(std::shared_ptr<Discovery> discovery) : discovery_(std::move(discovery)) {}
+
+    [[nodiscard]] ProviderInfo info() const override {
+        return {counters_name, "Hardware counters per scope, through VK_KHR_performance_query", GPUM_SOURCE_API_QUERY,
+                GPUM_GRAPHICS_VULKAN};
+    }
+
+    Probe probe(const Device* device) override {
+        Probe api = discovery_->probe(device);
+        if (api.availability != GPUM_AVAILABLE) return api;
+        Probe counters = discovery_->find(device)->counters;
+        counters.library_version = api.library_version;
+        return counters;
+    }
+
+    std::unique_ptr<Adapter> open(const Device* device) override {
+        return make_counters_adapter(*discovery_->find(device)->handle);
+    }
+
+private:
+    std::shared_ptr<Discovery> discovery_;
+};
+
 } // namespace
 
-std::unique_ptr<Provider> make_provider() { return std::make_unique<VulkanProvider>(); }
+void add_providers(Providers& providers) {
+    const auto discovery = std::make_shared<Discovery>();
+    providers.push_back(std::make_unique<VulkanProvider>(discovery));
+    providers.push_back(std::make_unique<CountersProvider>(discovery));
+}
 
 } // namespace gpum::vulkan

@@ -4,6 +4,6 @@
 
 namespace gpum::vulkan {
 
-std::unique_ptr<Provider> make_provider();
+void add_providers(Providers& providers);
 
 } // namespace gpum::vulkan

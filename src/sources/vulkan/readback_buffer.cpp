@@ -20,7 +20,7 @@ std::optional<uint32_t> memory_type(const VkPhysicalDeviceMemoryProperties& memo
 
 } // namespace
 
-std::span<const uint64_t> ReadbackBuffer::clear(size_t words) {
+std::span<uint64_t> ReadbackBuffer::clear(size_t words) {
     if (words > mapped_.size()) {
         destroy();
         if (!create(std::bit_ceil(std::max<size_t>(words, 512)))) return {};

@@ -15,7 +15,7 @@ public:
     ReadbackBuffer& operator=(const ReadbackBuffer&) = delete;
 
     // That many zeroed words, or none if the memory cannot be had. The GPU must not be using the buffer.
-    std::span<const uint64_t> clear(size_t words);
+    std::span<uint64_t> clear(size_t words);
 
     [[nodiscard]] VkBuffer handle() const { return buffer_; }
 

@@ -1,6 +1,6 @@
 #include "sources/vulkan/session.hpp"
 
-#include "core/base/error.hpp"
+#include "core/catalog/portable.hpp"
 #include "sources/vulkan/backend.hpp"
 #include "sources/vulkan/metrics.hpp"
 
@@ -21,14 +21,16 @@ VulkanBackend& backend_of(const Session& session) {
 std::shared_ptr<Session> create_session(const std::shared_ptr<Context>& context, const gpum_vk_session_desc& desc) {
     const SessionLimits limits(desc.max_scopes);
     auto backend = std::make_unique<VulkanBackend>(desc, limits, context->is_disabled(source_name));
-    auto source = make_source(capabilities_of(backend->device().families, desc.enabled_features, true));
-    return std::make_shared<Session>(context, std::move(source), std::move(backend),
-                                     desc.metrics != nullptr ? desc.metrics : default_metrics, limits);
+    return std::make_shared<Session>(context, std::move(backend), desc.metrics != nullptr ? desc.metrics : gpu_duration,
+                                     desc.pass_mode, limits);
 }
 
 std::shared_ptr<IMetricsSource> create_family_source(Session& session, uint32_t family) {
     const LogicalDevice& device = device_of(session);
-    return make_source(capabilities_of({&device.family(family), 1}, device.features, true));
+    const Capabilities capabilities = capabilities_of({&device.family(family), 1}, device.features, true);
+    return SessionCatalog(session.context(),
+                          source_factories(capabilities, {device.instance_vk, device.physical_device}, family))
+        .whole();
 }
 
 void name_queue(Session& session, VkQueue queue, uint32_t family, const char* name) {
@@ -38,7 +40,7 @@ void name_queue(Session& session, VkQueue queue, uint32_t family, const char* na
 
 Recorder& begin_recorder(Session& session, VkCommandBuffer commands, const gpum_vk_recorder_desc& desc) {
     device_of(session).check_family(desc.queue_family);
-    check_flags("`flags`", desc.flags, (GPUM_VK_RECORDER_PROTECTED << 1U) - 1);
+    check_flags("`flags`", desc.flags, (GPUM_VK_RECORDER_WHOLE_BUFFER << 1U) - 1);
     const auto has = [&](uint32_t flag) { return (desc.flags & flag) != 0; };
     if (has(GPUM_VK_RECORDER_CONTINUES_PASS) && !has(GPUM_VK_RECORDER_SECONDARY)) {
         fail(GPUM_ERROR_INVALID_PARAMETER, "Only a secondary continues a pass. Add GPUM_VK_RECORDER_SECONDARY.");
@@ -56,7 +58,9 @@ Recorder& begin_recorder(Session& session, VkCommandBuffer commands, const gpum_
                                    .is_reusable = has(GPUM_VK_RECORDER_REUSABLE),
                                    .is_secondary = has(GPUM_VK_RECORDER_SECONDARY),
                                    .continues_pass = has(GPUM_VK_RECORDER_CONTINUES_PASS),
-                                   .resumes_pass = has(GPUM_VK_RECORDER_RESUMES_PASS)});
+                                   .resumes_pass = has(GPUM_VK_RECORDER_RESUMES_PASS),
+                                   .spans_commands = has(GPUM_VK_RECORDER_WHOLE_BUFFER),
+                                   .is_protected = has(GPUM_VK_RECORDER_PROTECTED)});
 }
 
 void enter_pass(Recorder& recorder, uint32_t view_mask, uint32_t flags) {

@@ -103,11 +103,7 @@ void VulkanSubmission::record() {
             device_.vk.vkResetQueryPool(device_.handle, query_pool_of(range.first), range.first.index, range.count);
         }
     }
-    if (copies_results_) {
-        record_copies();
-    } else if (host_words_.size() < word_count) {
-        host_words_.resize(word_count);
-    }
+    if (copies_results_) record_copies();
 }
 
 Submission::Progress VulkanSubmission::poll() {
@@ -120,25 +116,30 @@ Submission::Progress VulkanSubmission::poll() {
     }
 }
 
-Submission::Readout VulkanSubmission::read() {
-    if (copies_results_) return after != nullptr ? Readout::complete : Readout::failed;
-
-    // Some drivers put an unavailable query's 0 in the wrong word, and leave the right one as it was.
-    std::fill_n(host_words_.data(), word_count, 0);
-    words = {host_words_.data(), word_count};
+Readout VulkanSubmission::read_on_host() {
+    use_host_words();
     Readout readout = Readout::complete;
     for (const SlotRange& range : reads) {
-        const VkDeviceSize stride = range.words_per_slot * word_bytes;
+        const std::span<uint64_t> results = words.subspan(range.first_word, size_t{range.count} * range.words_per_slot);
+        // Some drivers put an unavailable query's 0 in the wrong word, and leave the right one as it was.
+        if (read_attempts > 1) std::ranges::fill(results, 0);
         switch (device_.vk.vkGetQueryPoolResults(device_.handle, query_pool_of(range.first), range.first.index,
-                                                 range.count, range.count * stride, &host_words_[range.first_word],
-                                                 stride, result_flags)) {
+                                                 range.count, results.size_bytes(), results.data(),
+                                                 range.words_per_slot * word_bytes, result_flags)) {
         case VK_SUCCESS: break;
         case VK_NOT_READY: readout = Readout::some_unavailable; break;
         case VK_ERROR_DEVICE_LOST: return Readout::lost;
         default: return Readout::failed;
         }
     }
-    return readout;
+    const size_t missing = readout == Readout::complete ? 0 : unavailable_slots();
+    return missing > 0 && missing <= optional_slots ? Readout::complete : readout;
+}
+
+Readout VulkanSubmission::read() {
+    if (copies_results_ && after == nullptr) return Readout::failed;
+    const Readout readout = copies_results_ ? Readout::complete : read_on_host();
+    return readout == Readout::complete ? read_own() : readout;
 }
 
 } // namespace gpum::vulkan

@@ -32,6 +32,7 @@ private:
     VkCommandBuffer begin(size_t which);
     void record_resets();
     void record_copies();
+    Readout read_on_host();
 
     const LogicalDevice& device_;
     const uint32_t family_;
@@ -39,7 +40,6 @@ private:
     std::array<VkCommandBuffer, 2> command_buffers_{};
     bool copies_results_ = false;
     ReadbackBuffer readback_;
-    std::vector<uint64_t> host_words_;
 };
 
 } // namespace gpum::vulkan

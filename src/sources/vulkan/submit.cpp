@@ -5,6 +5,8 @@
 #include "sources/vulkan/session.hpp"
 #include "sources/vulkan/submission.hpp"
 
+#include <utility>
+
 namespace gpum::vulkan {
 namespace {
 
@@ -98,6 +100,15 @@ VulkanSubmission& prepare(const SubmitRequest& request) {
     return submission;
 }
 
+void send_resets(const SubmitRequest& request, VulkanSubmission& submission) {
+    if (submission.before == nullptr) return;
+    const VkResult result = submit_own(device_of(request.session), request.queue,
+                                       std::exchange(submission.before, nullptr), VK_NULL_HANDLE);
+    if (result != VK_SUCCESS) commit(request.session, submission, result);
+    check(result, "Submitting the query resets");
+    submission.has_sent_resets = true;
+}
+
 template <class Batch, class Function>
 void submit_with(Function queue_submit, const SubmitRequest& request, std::span<const Batch> batches, VkFence fence) {
     if (request.primaries.empty()) {
@@ -107,22 +118,38 @@ void submit_with(Function queue_submit, const SubmitRequest& request, std::span<
     check_each_runs_once(request.primaries, batches);
     ScratchVector<Batch, 16> all;
     all.items.reserve(batches.size() + 2);
+    ScratchVector<VkPerformanceQuerySubmitInfoKHR, 16> pass_indices;
+    pass_indices.items.reserve(batches.size());
 
     VulkanSubmission& submission = prepare(request);
+    // The validation layer takes a counter's reset in the same call for one in the same command buffer.
+    const auto is_of_counters = [](const SlotRange& range) { return range.pool->traits().passes != 0; };
+    if (std::ranges::any_of(submission.resets, is_of_counters)) send_resets(request, submission);
     const OwnBatch<Batch> before{submission.before};
     const OwnBatch<Batch> after{submission.after};
     if (submission.before != nullptr) all.items.push_back(before.batch());
-    all.items.insert(all.items.end(), batches.begin(), batches.end());
+    for (const Batch& batch : batches) {
+        Batch& copy = all.items.emplace_back(batch);
+        if (submission.counter_pass == 0) continue;
+        pass_indices.items.push_back(
+            {VK_STRUCTURE_TYPE_PERFORMANCE_QUERY_SUBMIT_INFO_KHR, batch.pNext, submission.counter_pass});
+        copy.pNext = &pass_indices.items.back();
+    }
     // One call takes one fence, so the application's pushes ours into a second.
-    const bool has_own_fence = fence == VK_NULL_HANDLE;
+    const bool has_own_fence = fence == VK_NULL_HANDLE && !submission.has_sent_resets;
     if (has_own_fence && submission.after != nullptr) all.items.push_back(after.batch());
 
-    VkResult result = queue_submit(request.queue, static_cast<uint32_t>(all.items.size()), all.items.data(),
-                                   has_own_fence ? submission.fence : fence);
-    if (result == VK_SUCCESS && has_own_fence) submission.in_flight = InFlight::with_fence;
-    if (result == VK_SUCCESS && !has_own_fence)
-        result = submit_tail(device_of(request.session), request.queue, submission);
-    commit(request.session, submission, result);
+    const VkResult result = queue_submit(request.queue, static_cast<uint32_t>(all.items.size()), all.items.data(),
+                                         has_own_fence ? submission.fence : fence);
+    if (result == VK_SUCCESS && has_own_fence) {
+        submission.in_flight = InFlight::with_fence;
+        return commit(request.session, submission, result);
+    }
+    if (result == VK_SUCCESS || submission.has_sent_resets) {
+        commit_submit(request.session, request.queue, &submission, result);
+    } else {
+        commit(request.session, submission, result);
+    }
     check(result, "The submit");
 }
 
@@ -140,14 +167,10 @@ void submit(const SubmitRequest& request, std::span<const VkSubmitInfo2> batches
 }
 
 Submission* prepare_submit(const SubmitRequest& request) {
-    const LogicalDevice& device = device_of(request.session);
+    backend_of(request.session);
     if (request.primaries.empty()) return nullptr;
     VulkanSubmission& submission = prepare(request);
-    if (submission.before == nullptr) return &submission;
-    const VkResult result = submit_own(device, request.queue, submission.before, VK_NULL_HANDLE);
-    if (result != VK_SUCCESS) commit(request.session, submission, result);
-    check(result, "Submitting the query resets");
-    submission.has_sent_resets = true;
+    send_resets(request, submission);
     return &submission;
 }
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/catalog/metric.hpp"
+
+#include <string_view>
+
+namespace gpum {
+
+inline constexpr const char* gpu_duration = "gpu.duration";
+
+// A metric that means the same in every graphics API, with its name as its key. The caller adds the driver's part.
+MetricSpec portable_metric(std::string_view name);
+// Numbers such metrics in order, and sorts them into the groups of timestamps, statistics and occlusion.
+std::vector<GroupSpec> portable_groups(std::vector<MetricSpec> metrics);
+
+} // namespace gpum
