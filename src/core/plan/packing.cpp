@@ -20,6 +20,8 @@ constexpr int64_t effort_of_asking_the_driver = 200;
 // Past this the search would only use up its effort, and the stack.
 constexpr size_t max_items_searched = 64;
 
+constexpr size_t few_passes = 8;
+
 bool holds(const Pass& pass, uint32_t item) { return std::ranges::find(pass, item, &Placed::item) != pass.end(); }
 
 } // namespace
@@ -86,8 +88,28 @@ bool Packer::try_add(Pass& pass, const Bundle& bundle) {
 std::vector<Pass> Packer::first_fit(std::span<const Bundle> bundles, std::vector<uint32_t>& pass_of) {
     std::vector<Pass> passes;
     pass_of.clear();
+    // Passes only fill up, so one that has no room for a group never will. Not asking again keeps this linear.
+    std::vector<size_t> full_before(group_count_);
+    const auto first_with_room = [&](uint32_t item) {
+        size_t first = SIZE_MAX;
+        for (const Candidate& candidate : items_[item].candidates) {
+            size_t& pass = full_before[candidate.group];
+            const auto is_full = [&] {
+                const Obstacle::Kind kind = obstacle(passes[pass], {item, &candidate}).kind;
+                return kind == Obstacle::Kind::group_is_full || kind == Obstacle::Kind::groups_exclude;
+            };
+            while (pass < passes.size() && !items_[item].asks_driver && is_full()) ++pass;
+            first = std::min(first, pass);
+        }
+        return first;
+    };
     for (const Bundle& bundle : bundles) {
-        const auto found = std::ranges::find_if(passes, [&](Pass& pass) { return try_add(pass, bundle); });
+        // A few passes are cheap to ask, and a bundle may find some of its items in one that is full.
+        size_t first = 0;
+        for (const uint32_t item : passes.size() > few_passes ? bundle : std::span<const uint32_t>())
+            first = std::max(first, first_with_room(item));
+        const auto found = std::find_if(passes.begin() + static_cast<ptrdiff_t>(first), passes.end(),
+                                        [&](Pass& pass) { return try_add(pass, bundle); });
         pass_of.push_back(static_cast<uint32_t>(found - passes.begin()));
         if (found == passes.end()) try_add(passes.emplace_back(), bundle);
     }
@@ -185,7 +207,31 @@ void Packer::add_what_fits_everywhere(std::span<const Bundle> bundles, std::vect
     }
 }
 
+Packer::Packer(std::span<const Item> items) : items_(items) {
+    for (const Item& item : items) {
+        limits_boundaries_ = limits_boundaries_ || item.finest_allowed != UINT32_MAX;
+        for (const Candidate& candidate : item.candidates) group_count_ = std::max(group_count_, candidate.group + 1);
+    }
+}
+
 std::vector<Pass> Packer::pack(std::vector<Bundle> bundles) {
+    // What nothing limits goes into every pass, and would only slow the search.
+    Pass unlimited;
+    std::erase_if(bundles, [&](const Bundle& bundle) {
+        const Item& item = items_[bundle.front()];
+        const auto free = std::ranges::find_if(item.candidates, [](const Candidate& candidate) {
+            return candidate.group_limit == 0 && candidate.exclusive_set == 0;
+        });
+        if (bundle.size() > 1 || item.asks_driver || limits_boundaries_ || free == item.candidates.end()) return false;
+        unlimited.push_back({bundle.front(), &*free});
+        return true;
+    });
+    std::vector<Pass> passes = bundles.empty() ? std::vector<Pass>(1) : pack_limited(std::move(bundles));
+    for (Pass& pass : passes) pass.insert(pass.end(), unlimited.begin(), unlimited.end());
+    return passes;
+}
+
+std::vector<Pass> Packer::pack_limited(std::vector<Bundle> bundles) {
     // The hardest to place go first: large bundles, then those with few ways to be collected.
     std::ranges::stable_sort(bundles, {}, [this](const Bundle& bundle) {
         return std::pair(SIZE_MAX - bundle.size(), items_[bundle.front()].candidates.size());

@@ -44,7 +44,7 @@ struct Obstacle {
 
 class Packer {
 public:
-    explicit Packer(std::span<const Item> items) : items_(items) {}
+    explicit Packer(std::span<const Item> items);
 
     [[nodiscard]] Obstacle obstacle(const Pass& pass, Placed wanted);
     // Adds the whole bundle, or nothing.
@@ -55,6 +55,7 @@ public:
 
 private:
     template <class Then> bool place(Pass& pass, std::span<const uint32_t> rest, int64_t stop_at, const Then& then);
+    std::vector<Pass> pack_limited(std::vector<Bundle> bundles);
     std::vector<Pass> first_fit(std::span<const Bundle> bundles, std::vector<uint32_t>& pass_of);
     std::vector<Pass> reshuffle(std::vector<Bundle>& bundles, size_t good_enough);
     bool search(std::span<const Bundle> bundles, std::vector<Pass>& passes, size_t used, int64_t stop_at);
@@ -63,6 +64,8 @@ private:
     void add_what_fits_everywhere(std::span<const Bundle> bundles, std::vector<Pass>& passes);
 
     std::span<const Item> items_;
+    uint32_t group_count_ = 0;
+    bool limits_boundaries_ = false;
     int64_t effort_ = 0; // Comparisons so far.
     std::vector<const Metric*> asked_;
 };

@@ -204,10 +204,15 @@ private:
             packing::Pass first = passes.front();
             for (const packing::Placed placed : passes[index]) {
                 if (std::ranges::find(first, placed.item, &packing::Placed::item) != first.end()) continue;
-                const Obstacle obstacle = packer.obstacle(first, placed);
+                Obstacle obstacle = packer.obstacle(first, placed);
                 if (obstacle.kind == Obstacle::Kind::none) {
                     first.push_back(placed);
                     continue;
+                }
+                // A driver names no culprit, but there may be one that it refuses even alone.
+                for (const packing::Placed other :
+                     obstacle.kind == Obstacle::Kind::driver_refuses ? first : packing::Pass()) {
+                    if (packer.obstacle({other}, placed).kind == obstacle.kind) obstacle.other = other;
                 }
                 const char* const reason = plan_.reasons_.emplace_back(describe(placed, obstacle)).c_str();
                 plan_.conflicts_.push_back({name_of(placed), name_of(obstacle.other), reason, index});

@@ -88,9 +88,9 @@ Batch& Collector::batch_for(const Frame& frame, size_t expected_rows) {
 void Collector::write(std::span<Submission* const> finished) {
     size_t remaining_rows = 0;
     for (const Submission* submission : finished) remaining_rows += submission->scope_count;
-    const auto is_measured = [](const Submission* submission) { return submission->outcome == GPUM_STATUS_VALID; };
-    if (std::ranges::any_of(finished, is_measured)) {
-        clock_.refresh(platform::monotonic_ns(), [this] { return backend_.read_clocks(); });
+    if (const auto measured = std::ranges::find(finished, GPUM_STATUS_VALID, &Submission::outcome);
+        measured != finished.end()) {
+        clock_.refresh((*measured)->window.finished_ns, [this] { return backend_.read_clocks(); });
     }
 
     for (const Submission* submission : finished) {

@@ -35,7 +35,7 @@ void Recorder::reset(const RecorderTraits& declared) {
     rows_per_boundary = {};
     is_ended = is_unreadable = lost_outermost_scopes = is_pinned_ = pass_suspends_ = has_counters_ = stays_paused_ =
         false;
-    lost_lanes = skipped_lanes = 0;
+    irregular_lanes = lost_lanes = skipped_lanes = 0;
     pinned_queue = GPUM_NO_INDEX;
     next_record_ = block_end_ = nullptr;
     is_in_pass_ = traits.continues_pass;
@@ -150,7 +150,7 @@ void Recorder::lose_child_of(uint32_t parent) {
     if (parent >= ScopeRecord::reserved_parent) return;
     ScopeBlock* block = scope_blocks.first();
     for (; parent >= ScopeBlock::size; parent -= ScopeBlock::size) block = block->next;
-    block->records[parent].lost = UINT16_MAX;
+    block->records[parent].lost = irregular_lanes = UINT16_MAX;
 }
 
 Recorder::Begun Recorder::open_scope_with_care(uint32_t name, uint64_t tag, uint32_t parent, gpum_boundary boundary,
@@ -244,7 +244,7 @@ std::string Recorder::finish() {
     end_deferred_queries(outliving_);
     while (innermost_ != open_.data()) {
         innermost_->record->flags |= ScopeRecord::left_open;
-        innermost_->record->lost = UINT16_MAX;
+        innermost_->record->lost = irregular_lanes = UINT16_MAX;
         close_scope<false>();
     }
     end_segment();

@@ -18,19 +18,19 @@ namespace {
 } // namespace
 
 // Those that can have no query here, however long the recorder waits.
-Lanes Recorder::barred_lanes() const {
+inline Lanes Recorder::barred_lanes() const {
     if (is_pinned_) return plan->on_gpu;
     return static_cast<Lanes>(((is_in_pass_ ? plan->outside_passes : 0) | (views_ > 1 ? plan->single_view : 0)) &
                               plan->on_gpu);
 }
 
-Lanes Recorder::runnable_lanes() const {
+inline Lanes Recorder::runnable_lanes() const {
     const bool is_stopped = is_sealed_ || (restrictions_ & (paused | after_cut)) != 0;
     return is_stopped ? plan->on_host : static_cast<Lanes>(plan->on_host | without(plan->on_gpu, barred_lanes()));
 }
 
 // The innermost scope, from `from` outwards, that counts in that lane. Null if there is none.
-Recorder::OpenScope* Recorder::owner_of(uint32_t lane, OpenScope* from) {
+inline Recorder::OpenScope* Recorder::owner_of(uint32_t lane, OpenScope* from) {
     while ((from->counted & lane_bit(lane)) == 0) {
         if (from == open_.data()) return nullptr;
         --from;
@@ -38,11 +38,12 @@ Recorder::OpenScope* Recorder::owner_of(uint32_t lane, OpenScope* from) {
     return from;
 }
 
-Slot& Recorder::active_slot(const OpenScope& owner, uint32_t lane) {
+inline Slot& Recorder::active_slot(const OpenScope& owner, uint32_t lane) {
     return active_slots_[(static_cast<size_t>(&owner - open_.data()) * lanes.size()) + lane];
 }
 
-std::optional<Slot> Recorder::take_slot(uint32_t lane, uint32_t owner, uint32_t encloser) {
+[[gnu::always_inline]] inline std::optional<Slot> Recorder::take_slot(uint32_t lane, uint32_t owner,
+                                                                      uint32_t encloser) {
     const uint32_t width = (plan->single_view & lane_bit(lane)) != 0 ? 1 : views_;
     if (!lanes[lane].make_room(width)) {
         lose_counts(lane_bit(lane), ScopeRecord::dropped_counts);
@@ -57,7 +58,7 @@ std::optional<Slot> Recorder::take_slot(uint32_t lane, uint32_t owner, uint32_t 
     return slot;
 }
 
-void Recorder::begin_query(OpenScope& owner, uint32_t lane) {
+[[gnu::always_inline]] inline void Recorder::begin_query(OpenScope& owner, uint32_t lane) {
     if ((owner.active & lane_bit(lane)) != 0) return;
     const bool may_be_enclosed = (plan->nesting & lane_bit(lane)) != 0 && &owner != open_.data();
     const OpenScope* const encloser = may_be_enclosed ? owner_of(lane, &owner - 1) : nullptr;
@@ -70,7 +71,7 @@ void Recorder::begin_query(OpenScope& owner, uint32_t lane) {
 }
 
 // In reverse order, so that a later lane's query never sees an earlier lane's begin or end.
-void Recorder::end_queries(OpenScope& owner, Lanes which) {
+[[gnu::always_inline]] inline void Recorder::end_queries(OpenScope& owner, Lanes which) {
     for (auto rest = static_cast<Lanes>(owner.active & which); rest != 0;) {
         const auto lane = static_cast<uint32_t>(std::bit_width(rest)) - 1;
         lanes[lane].pool()->end(traits.commands, active_slot(owner, lane));
@@ -112,6 +113,7 @@ void Recorder::end_deferred_queries(std::vector<Query>& queries) {
 
 void Recorder::lose_counts(Lanes which, uint8_t flags) {
     lost_lanes |= which;
+    irregular_lanes |= which;
     for (OpenScope* open = innermost_; open != open_.data(); --open) {
         open->record->lost |= which;
         open->record->flags |= flags;
@@ -128,6 +130,7 @@ void Recorder::start_counting() {
     record.refused = wanted & barred_lanes();
     record.lost = record.refused & for_totals;
     record.counted = innermost_->counted = without(wanted, record.refused);
+    irregular_lanes |= without(UINT16_MAX, record.counted);
 
     for_each_lane(without(record.counted, plan->nesting), [this](uint32_t lane) {
         if (OpenScope* const outer = owner_of(lane, innermost_ - 1)) end_queries(*outer, lane_bit(lane));
@@ -140,6 +143,7 @@ void Recorder::stop_counting(ScopeRecord& record) {
     // Nothing can run while a pass is suspended, so a scope that lies wholly there surrounds a resume that was not
     // declared, and work that was not counted.
     if (is_suspended && closed.index >= first_scope_here_) record.lost |= plan->on_gpu;
+    irregular_lanes |= record.lost;
     if (const auto pinned = static_cast<Lanes>(is_pinned_ ? record.counted & plan->on_gpu : 0); pinned != 0) {
         // Its queries run on to the end of the pass, and take in work that is not its own.
         for_each_lane(closed.active & pinned,

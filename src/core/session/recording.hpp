@@ -65,6 +65,7 @@ struct Recording {
     std::vector<Secondary> secondaries;
     bool is_ended = false;
     bool is_suspended = false;    // Between a pass that suspends and the one that resumes it.
+    Lanes irregular_lanes = 0;    // Some scope was not counted in them, or lost work.
     Lanes lost_lanes = 0;         // It did work that it could not count.
     Lanes skipped_lanes = 0;      // They were not ready when it began.
     int64_t started_ns = 0;       // If it runs at once.

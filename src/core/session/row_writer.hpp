@@ -28,7 +28,6 @@ private:
         gpum_status spoiled; // Why one of those cannot be used.
         bool is_lost;
         bool is_dropped;
-        bool is_detached; // Its value is no part of its parent's.
     };
 
     // The column whose counts are being written.
@@ -39,6 +38,7 @@ private:
         uint32_t key;
         uint64_t* values;
         gpum_status* statuses;
+        uint64_t most; // That a piece can truly be.
     };
 
     // A run of scopes in one gathered row: its children, or its parts.
@@ -59,7 +59,8 @@ private:
     void write_counts(size_t column);
     void count_execution(const Counting& counting, const Execution& execution);
     void add_segments(const Counting& counting, const Execution& execution, const QueryPlan::Coverage& coverage);
-    void add_piece(const Counting& counting, uint32_t scope, Value piece);
+    void add_piece(const Counting& counting, uint32_t scope, uint32_t encloser, Value piece);
+    [[nodiscard]] bool is_detached(uint32_t scope, const Metric& metric) const;
     void roll_up_counts(const Counting& counting);
     void hide_other_passes(const Counting& counting);
     void gather_counts(const Counting& counting);
@@ -99,6 +100,7 @@ private:
     std::vector<gpum_status> time_statuses_;
     std::vector<Tally> tallies_;
     bool lane_nests_ = false;
+    bool is_plain_sum_ = false; // So far the column is a sum of integers with nothing amiss, and needs no tallies.
 };
 
 } // namespace gpum

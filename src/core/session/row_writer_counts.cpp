@@ -2,6 +2,8 @@
 #include "core/catalog/portable.hpp"
 #include "core/session/row_writer.hpp"
 
+#include <cstring>
+
 namespace gpum {
 
 // Valid if the execution's queries have that metric.
@@ -19,12 +21,26 @@ gpum_status RowWriter::status_of(const Execution& execution, const QueryPlan::Co
     return is_gpu_time ? submission_->time_outcome : gpum_status{GPUM_STATUS_VALID};
 }
 
-void RowWriter::add_piece(const Counting& counting, uint32_t scope, Value piece) {
+void RowWriter::add_piece(const Counting& counting, uint32_t scope, uint32_t encloser, Value piece) {
+    if (piece.is_valid() && !is_plausible(piece.bits, counting.metric)) piece.status = GPUM_STATUS_UNDEFINED;
+    if (piece.is_valid() && piece.bits > counting.most) piece.status = GPUM_STATUS_DISJOINT;
+    if (scope == ScopeRecord::whole_recording) {
+        totals_->row_for(0, registry_)
+            .totals[counting.index]
+            .add(piece.is_valid() ? piece : Value::missing(piece.status), counting.column);
+    }
+    if (scope >= reserved_parent || counting.statuses[scope] == GPUM_STATUS_DROPPED) return;
+
     Tally& tally = tallies_[scope];
     if (piece.is_valid()) {
         counting.values[scope] = add_bits(counting.values[scope], piece.bits, counting.column.storage);
+        if (encloser < reserved_parent)
+            counting.values[encloser] = add_bits(counting.values[encloser], piece.bits, counting.column.storage, -1);
         ++tally.pieces;
-    } else if (piece.status == GPUM_STATUS_DROPPED) {
+        return;
+    }
+    is_plain_sum_ = false;
+    if (piece.status == GPUM_STATUS_DROPPED) {
         tally.is_lost = tally.is_dropped = true;
     } else {
         tally.spoiled = piece.status;
@@ -43,37 +59,30 @@ void RowWriter::add_segments(const Counting& counting, const Execution& executio
     const SlotLane& lane = recording.lanes[coverage.lane];
     const uint32_t stride = lane.pool()->words_per_slot();
     const bool reads_itself = !lane.pool()->traits().is_read_by_backend;
-    const bool adds_up = counting.column.aggregation == GPUM_AGGREGATION_SUM;
-    // An elapsed-time query cannot have lasted longer than its submit.
-    const uint64_t most = counting.metric.portable_name == gpu_duration
-                              ? static_cast<uint64_t>(longest_ns(submission_->window))
-                              : UINT64_MAX;
+    const bool subtracts = lane_nests_ && counting.column.aggregation == GPUM_AGGREGATION_SUM;
     const auto scope_of = [&](uint32_t owner) {
         if (owner == ScopeRecord::no_parent) return execution.parent_scope;
         return owner < reserved_parent ? execution.first_scope + owner : owner;
     };
+    uint64_t* const sums = counting.values + execution.first_scope;
+    const uint64_t plain_below = is_plain_sum_ ? std::min<uint64_t>(counting.most, INT64_MAX) : 0;
+    const uint32_t position = coverage.position;
 
     for (const SlotBlock* block = lane.first_block(); block != nullptr; block = block->next) {
-        for (uint32_t slot = 0; slot < block->used; ++slot, words += stride) {
+        for (uint32_t slot = 0, used = block->used; slot < used; ++slot, words += stride) {
+            const uint64_t bits = words[position];
             const uint64_t written = words[stride - 1];
-            if (written == 0 && (block->owners[slot] & SlotBlock::extra_view) != 0) continue;
-            Value piece{words[coverage.position], reads_itself ? status_in(written) : gpum_status{GPUM_STATUS_VALID}};
-            if (written == 0) piece.status = GPUM_STATUS_DROPPED;
-            if (piece.is_valid() && !is_plausible(piece.bits, counting.metric)) piece.status = GPUM_STATUS_UNDEFINED;
-            if (piece.is_valid() && piece.bits > most) piece.status = GPUM_STATUS_DISJOINT;
-
-            const uint32_t scope = scope_of(block->owners[slot] & ~SlotBlock::extra_view);
-            if (scope == ScopeRecord::whole_recording) {
-                totals_->row_for(0, registry_)
-                    .totals[counting.index]
-                    .add(piece.is_valid() ? piece : Value::missing(piece.status), counting.column);
+            const uint32_t owner = block->owners[slot];
+            const uint32_t encloser = subtracts ? block->enclosers[slot] : ScopeRecord::nobody;
+            if (bits < plain_below && written == 1 && owner < reserved_parent && encloser != ScopeRecord::no_parent)
+                [[likely]] {
+                sums[owner] += bits;
+                if (encloser < reserved_parent) sums[encloser] -= bits;
+            } else if (written != 0 || (owner & SlotBlock::extra_view) == 0) {
+                const gpum_status status = reads_itself ? status_in(written) : gpum_status{GPUM_STATUS_VALID};
+                add_piece(counting, scope_of(owner & ~SlotBlock::extra_view), scope_of(encloser),
+                          {bits, written != 0 ? status : gpum_status{GPUM_STATUS_DROPPED}});
             }
-            if (scope >= reserved_parent || counting.statuses[scope] == GPUM_STATUS_DROPPED) continue;
-            add_piece(counting, scope, piece);
-            const uint32_t encloser =
-                lane_nests_ && adds_up && piece.is_valid() ? scope_of(block->enclosers[slot]) : ScopeRecord::nobody;
-            if (encloser >= reserved_parent) continue;
-            counting.values[encloser] = add_bits(counting.values[encloser], piece.bits, counting.column.storage, -1);
         }
     }
 }
@@ -83,36 +92,56 @@ void RowWriter::count_execution(const Counting& counting, const Execution& execu
     const QueryPlan::Coverage coverage = recording.plan->coverage_of(counting.key);
     const gpum_status status = status_of(execution, coverage, counting.metric);
     const Lanes lane = coverage.status == GPUM_STATUS_VALID ? lane_bit(coverage.lane) : Lanes{0};
-    // What the host did around a secondary has nothing to do with what it did to record it.
-    const bool is_on_host = counting.metric.is_on_host;
+    gpum_status* const statuses = counting.statuses + execution.first_scope;
+    Tally* const tallies = tallies_.data() + execution.first_scope;
 
-    recording.for_each_scope([&](uint32_t index, const ScopeRecord& record) {
-        const uint32_t i = execution.first_scope + index;
-        const bool is_counted = (record.counted & lane) != 0;
-        gpum_status own = is_counted ? GPUM_STATUS_VALID : GPUM_STATUS_NOT_COLLECTED;
-        if ((record.refused & lane) != 0) own = is_counted ? GPUM_STATUS_DROPPED : GPUM_STATUS_UNSUPPORTED;
-        counting.statuses[i] = status != GPUM_STATUS_VALID ? status : own;
-        tallies_[i] = {.is_lost = (record.lost & lane) != 0,
-                       .is_dropped = (record.flags & ScopeRecord::dropped_counts) != 0,
-                       .is_detached = is_on_host && (scopes_[i].flags & ScopeRecord::tops_secondary) != 0};
-    });
+    std::fill_n(statuses, recording.scope_count, status);
+    std::memset(static_cast<void*>(tallies), 0, recording.scope_count * sizeof(Tally));
+    if ((recording.irregular_lanes & lane) != 0) {
+        recording.for_each_scope([&](uint32_t i, const ScopeRecord& record) {
+            const bool is_counted = (record.counted & lane) != 0;
+            gpum_status own = is_counted ? GPUM_STATUS_VALID : GPUM_STATUS_NOT_COLLECTED;
+            if ((record.refused & lane) != 0) own = is_counted ? GPUM_STATUS_DROPPED : GPUM_STATUS_UNSUPPORTED;
+            if (status == GPUM_STATUS_VALID) statuses[i] = own;
+            tallies[i].is_lost = (record.lost & lane) != 0;
+            tallies[i].is_dropped = (record.flags & ScopeRecord::dropped_counts) != 0;
+            is_plain_sum_ = is_plain_sum_ && !tallies[i].is_lost;
+        });
+    }
     if (status == GPUM_STATUS_VALID) {
         lane_nests_ = (recording.plan->nesting & lane) != 0;
         add_segments(counting, execution, coverage);
     }
-    if (execution.parent_scope != ScopeRecord::no_parent && !is_on_host &&
-        (status != GPUM_STATUS_VALID || (recording.lost_lanes & lane) != 0)) {
+    if (execution.parent_scope == ScopeRecord::no_parent) return;
+    if (counting.metric.is_on_host) {
+        is_plain_sum_ = false;
+    } else if (status != GPUM_STATUS_VALID || (recording.lost_lanes & lane) != 0) {
         tallies_[execution.parent_scope].is_lost = true;
+        is_plain_sum_ = false;
     }
+}
+
+// What the host did around a secondary has nothing to do with what it did to record it.
+bool RowWriter::is_detached(uint32_t scope, const Metric& metric) const {
+    return metric.is_on_host && (scopes_[scope].flags & ScopeRecord::tops_secondary) != 0;
 }
 
 // Children come after their parents, so going backwards finishes each before it is added.
 void RowWriter::roll_up_counts(const Counting& counting) {
+    if (is_plain_sum_) {
+        uint64_t* const values = counting.values;
+        const Scope* const scopes = scopes_.data();
+        for (uint32_t i = count_; i-- > 0;) {
+            if (scopes[i].parent < reserved_parent) values[scopes[i].parent] += values[i];
+            if (counting.statuses[i] != GPUM_STATUS_VALID) values[i] = GPUM_NO_VALUE;
+        }
+        return;
+    }
     const bool adds_up = counting.column.aggregation == GPUM_AGGREGATION_SUM;
     for (uint32_t i = count_; i-- > 0;) {
         const Tally& tally = tallies_[i];
         uint64_t& bits = counting.values[i];
-        if (const uint32_t parent = scopes_[i].parent; parent < reserved_parent && !tally.is_detached) {
+        if (const uint32_t parent = scopes_[i].parent; parent < reserved_parent && !is_detached(i, counting.metric)) {
             Tally& above = tallies_[parent];
             above.is_lost = above.is_lost || tally.is_lost;
             above.is_dropped = above.is_dropped || tally.is_dropped;
@@ -130,8 +159,8 @@ void RowWriter::roll_up_counts(const Counting& counting) {
         } else if (tally.spoiled != GPUM_STATUS_VALID) {
             value = Value::missing(tally.spoiled);
         } else if (tally.is_lost) {
-            value = tally.is_dropped && (bits == 0 || tally.pieces == 0) ? Value::missing(GPUM_STATUS_DROPPED)
-                                                                         : partial_sum(bits, counting.column);
+            value = tally.is_dropped && bits == 0 ? Value::missing(GPUM_STATUS_DROPPED)
+                                                  : partial_sum(bits, counting.column);
         } else if (!adds_up && tally.pieces != 1) {
             value = Value::missing(GPUM_STATUS_UNSUPPORTED);
         }
@@ -142,12 +171,14 @@ void RowWriter::roll_up_counts(const Counting& counting) {
 
 void RowWriter::write_counts(size_t column) {
     const Selection& selection = *batch_->selection;
-    const Counting counting{column,
-                            selection.columns()[column],
-                            selection.metric(column),
-                            selection.recipe(column).key(),
-                            batch_->values(column) + first_row_,
-                            batch_->statuses(column) + first_row_};
+    const Counting counting{
+        column, selection.columns()[column], selection.metric(column), selection.recipe(column).key(),
+        batch_->values(column) + first_row_, batch_->statuses(column) + first_row_,
+        // An elapsed-time query cannot have lasted longer than its submit.
+        selection.metric(column).portable_name == gpu_duration ? static_cast<uint64_t>(longest_ns(submission_->window))
+                                                               : UINT64_MAX};
+    is_plain_sum_ = counting.column.aggregation == GPUM_AGGREGATION_SUM &&
+                    counting.column.storage == GPUM_STORAGE_U64 && counting.metric.kind != GPUM_KIND_PERCENT;
     std::fill_n(counting.values, count_, 0);
     for (const Execution& execution : submission_->executions) count_execution(counting, execution);
     roll_up_counts(counting);
@@ -167,7 +198,9 @@ void RowWriter::make_exclusive(size_t column, bool is_count) {
         if (statuses[i] == GPUM_STATUS_PARTIAL) values[i] = GPUM_NO_VALUE;
         const uint32_t parent = scopes_[i].parent;
         if (parent >= reserved_parent || statuses[parent] != GPUM_STATUS_VALID) continue;
-        if (is_count ? tallies_[i].is_detached : (scopes_[i].flags & ScopeRecord::adopted) != 0) continue;
+        if (is_count ? is_detached(i, batch_->selection->metric(column))
+                     : (scopes_[i].flags & ScopeRecord::adopted) != 0)
+            continue;
         if (statuses[i] == GPUM_STATUS_VALID) {
             values[parent] =
                 add_bits(values[parent], is_unsigned ? std::min(values[parent], values[i]) : values[i], storage, -1);

@@ -276,11 +276,9 @@ Submission& Session::prepare(const void* queue_handle, std::span<Recording* cons
     submission.queue = index;
     lock.unlock();
 
-    submission.window.submitted_ns = platform::monotonic_ns();
-    for (const Recording* primary : primaries) {
-        if (primary->traits.runs_at_once)
-            submission.window.submitted_ns = std::min(submission.window.submitted_ns, primary->started_ns);
-    }
+    submission.window.submitted_ns = primaries.front()->traits.runs_at_once
+                                         ? std::ranges::min(primaries, {}, &Recording::started_ns)->started_ns
+                                         : platform::monotonic_ns();
     if (has_repeat) {
         context_->log().write(GPUM_LOG_WARNING,
                               "A secondary runs more than once in one submit, so its queries overwrite "
@@ -292,6 +290,7 @@ Submission& Session::prepare(const void* queue_handle, std::span<Recording* cons
 void Session::commit(Submission& submission, bool has_run) {
     const std::scoped_lock lock(mutex_);
     submission.is_committed = true;
+    may_have_rows_.store(true, std::memory_order_relaxed);
     submission.has_run = has_run;
     for (const Execution& execution : submission.executions) {
         execution.recording->is_prepared = false;
@@ -324,6 +323,7 @@ void Session::end_frame(uint64_t frame_number) {
     }
     frame_numbered(frame_number);
     last_ended_frame_ = frame_number;
+    may_have_rows_.store(true, std::memory_order_relaxed);
     if (mode_ == GPUM_PASSES_ROTATE && !has_skipped_lane_.exchange(false))
         pass_ = (pass_ + 1) % program_->plan()->pass_count();
     lock.unlock();

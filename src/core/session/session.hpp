@@ -124,6 +124,7 @@ private:
     Recorder* immediate_ = nullptr;
     std::atomic<bool> has_skipped_lane_{false}; // In this frame, so its pass is taken again.
     std::atomic<bool> device_lost_{false};
+    std::atomic<bool> may_have_rows_{false}; // Set and cleared under `mutex_`. It spares an idle poll the locks.
     std::atomic<State> published_state_{State::running};
 
     std::mutex select_mutex_;

@@ -79,6 +79,7 @@ void Session::complete_frames() {
                                                        "errors. Later losses are counted, but not logged."));
         lock.lock();
     }
+    may_have_rows_.store(submits_in_flight_ > 0, std::memory_order_relaxed);
 }
 
 void Session::collect() {
@@ -91,6 +92,7 @@ void Session::collect() {
 }
 
 Producer::State Session::pump() {
+    if (!may_have_rows_.load(std::memory_order_relaxed) && !is_device_lost()) return published_state_.load();
     // If another thread is collecting, it will publish the same rows.
     if (const std::unique_lock lock(collect_mutex_, std::try_to_lock); lock) {
         if (published_state_.load() != State::ended && backend_->obstacle() == nullptr) collect();

@@ -68,6 +68,7 @@ void Session::begin_pass(uint64_t frame_number, uint32_t pass) {
         publish_replay();
         replay_ = std::move(replay);
         last_ended_frame_ = frame_number;
+        may_have_rows_.store(true, std::memory_order_relaxed);
     }
     Frame& frame = replay_->frame;
     frame.number = frame_number;
