@@ -35,12 +35,18 @@ if(GPUM_SANITIZE)
     set(sanitizers ${CMAKE_CURRENT_SOURCE_DIR}/sanitizers)
     set(sanitizer_environment LD_PRELOAD=$<TARGET_FILE:keep_drivers_loaded> ASAN_OPTIONS=verify_asan_link_order=0
         LSAN_OPTIONS=suppressions=${sanitizers}/leaks.txt:print_suppressions=0 TSAN_OPTIONS=suppressions=${sanitizers}/races.txt)
+    set(zink_sanitizer_environment LSAN_OPTIONS=suppressions=${sanitizers}/leaks-zink.txt:print_suppressions=0)
+    # Mesa's GL drivers lock with futexes, which TSan cannot see.
+    foreach(driver llvmpipe zink intel)
+        list(APPEND ${driver}_sanitizer_environment
+            TSAN_OPTIONS=suppressions=${sanitizers}/races.txt:ignore_noninstrumented_modules=1)
+    endforeach()
 endif()
 
 # Runs a command with only that driver visible.
 function(gpum_add_driver_test name driver)
     add_test(NAME ${name}.${driver} COMMAND ${ARGN})
     set(environment ${${driver}_environment} GPUM_TEST_DRIVER=${driver} NODEVICE_SELECT=1 MESA_SHADER_CACHE_DISABLE=true
-        GPUMETRICS_DISABLE= ${sanitizer_environment})
+        GPUMETRICS_DISABLE= ${sanitizer_environment} ${${driver}_sanitizer_environment})
     set_tests_properties(${name}.${driver} PROPERTIES ENVIRONMENT "${environment}" LABELS ${driver} TIMEOUT 900)
 endfunction()

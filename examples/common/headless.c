@@ -58,15 +58,22 @@ static void create_device(headless_gpu* gpu, gpum_context context, const char* m
         .tessellationShader = (wanted & GPUM_VK_FEATURE_TESSELLATION_SHADER) != 0,
         .occlusionQueryPrecise = (wanted & GPUM_VK_FEATURE_PRECISE_OCCLUSION) != 0,
         .pipelineStatisticsQuery = (wanted & GPUM_VK_FEATURE_PIPELINE_STATISTICS) != 0};
-    const VkPhysicalDeviceHostQueryResetFeatures host_reset = {
+    VkPhysicalDeviceHostQueryResetFeatures host_reset = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES, .hostQueryReset = VK_TRUE};
+    void* chain = (wanted & GPUM_VK_FEATURE_HOST_QUERY_RESET) != 0 ? &host_reset : NULL;
+    VkPhysicalDevicePerformanceQueryFeaturesKHR counters = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PERFORMANCE_QUERY_FEATURES_KHR,
+        .pNext = chain,
+        .performanceCounterQueryPools = VK_TRUE,
+        .performanceCounterMultipleQueryPools = (wanted & GPUM_VK_FEATURE_MULTIPLE_COUNTER_POOLS) != 0};
+    if ((wanted & GPUM_VK_FEATURE_COUNTERS) != 0) chain = &counters;
     const float priority = 1;
     const VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                            .queueFamilyIndex = gpu->queue_family,
                                            .queueCount = 1,
                                            .pQueuePriorities = &priority};
     const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                     .pNext = (wanted & GPUM_VK_FEATURE_HOST_QUERY_RESET) != 0 ? &host_reset : NULL,
+                                     .pNext = chain,
                                      .queueCreateInfoCount = 1,
                                      .pQueueCreateInfos = &queue,
                                      .enabledExtensionCount = needs.extension_count,

@@ -49,6 +49,14 @@ static inline gpum_scope gpum_disabled_scope(void) {
 #define gpum_stats_destroy(...) GPUM_SKIP(gpum_stats_destroy(__VA_ARGS__))
 #define gpum_stats_add(...) GPUM_SKIP(gpum_stats_add(__VA_ARGS__))
 
+/* A replay's loop still draws its frame once. */
+static inline gpum_result gpum_disabled_session_info(gpum_session_info* info) {
+    info->pass_count = 1;
+    return GPUM_SUCCESS;
+}
+#define gpum_session_get_info(session, info) \
+    (0 ? gpum_session_get_info(session, info) : gpum_disabled_session_info(info))
+
 /* No result ever arrives. */
 #define gpum_reader_poll(...) GPUM_ANSWER(gpum_reader_poll(__VA_ARGS__), GPUM_END)
 #define gpum_reader_wait(...) GPUM_ANSWER(gpum_reader_wait(__VA_ARGS__), GPUM_END)
@@ -88,7 +96,6 @@ static inline gpum_scope gpum_disabled_scope(void) {
 #define gpum_selection_create(...) GPUM_REFUSE(gpum_selection_create(__VA_ARGS__))
 #define gpum_selection_get_info(...) GPUM_REFUSE(gpum_selection_get_info(__VA_ARGS__))
 #define gpum_selection_destroy(...) GPUM_REFUSE(gpum_selection_destroy(__VA_ARGS__))
-#define gpum_session_get_info(...) GPUM_REFUSE(gpum_session_get_info(__VA_ARGS__))
 #define gpum_batch_read_doubles(...) GPUM_REFUSE(gpum_batch_read_doubles(__VA_ARGS__))
 
 #define gpum_abi_version() 0u

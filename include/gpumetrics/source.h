@@ -25,7 +25,7 @@ typedef struct gpum_custom_metric {
     uint32_t group; /* Indexes `groups`, if there are any. */
     gpum_category categories;
     gpum_kind kind;
-    gpum_storage storage;
+    gpum_storage storage;         /* A sum of U32 is listed as U64. */
     gpum_aggregation aggregation; /* Only a sum has a value for a scope that is measured in several pieces. */
     gpum_direction direction;
 } gpum_custom_metric;
@@ -45,7 +45,8 @@ enum {
 };
 
 /* The library numbers the slots, from 0 to `slot_count` - 1, and reuses one only after its result has been read or
- * abandoned. `commands` is what gpum_recorder_begin was given, a VkCommandBuffer, or null in a GL session.
+ * abandoned. A recorder takes them 128 at a time, for its timestamps and again for its queries. `commands` is what
+ * gpum_recorder_begin was given, a VkCommandBuffer, or null in a GL session.
  *
  * Callbacks that record run on the recorder's thread, and those that read on whichever thread collects. None may call
  * the library. A read returns GPUM_SUCCESS, GPUM_NOT_READY to be asked again, GPUM_ERROR_DEVICE_LOST, or any other
@@ -57,7 +58,7 @@ typedef struct gpum_custom_source_desc {
     const char* description;
     void* user_data;
     void (*destroy)(void* user_data); /* Optional. Called once nothing uses the source, unless adding it failed. */
-    uint32_t slot_count;              /* Default: 65,536. From 128 to 16,777,216. */
+    uint32_t slot_count;              /* Default: 65,536. From 256 to 16,777,216. */
 
     /* Timestamps, which give gpu.duration and start times in a session from gpum_session_create. Optional. */
     uint32_t timestamp_bits;    /* Default: 64. */

@@ -51,7 +51,8 @@ Context::Context(const gpum_context_desc& desc, Providers providers)
     for (const std::string_view name : split(from_environment, ",")) {
         disabled_.push_back(lower(name));
         if (find_provider(name) != nullptr) continue;
-        log_.write(GPUM_LOG_WARNING, concat("GPUMETRICS_DISABLE names ", quoted(name), ", which is not a source."));
+        log_.write(GPUM_LOG_WARNING,
+                   concat("GPUMETRICS_DISABLE names ", quoted(name), ", which is not a built-in source."));
     }
 }
 
@@ -126,7 +127,7 @@ std::shared_ptr<IMetricsSource> Context::open(Provider& provider, const gpum_sou
     const ProviderInfo info = provider.info();
     if (!fits(info, desc)) {
         fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", quoted(info.name),
-             " is not of that `type` and `graphics_api`.");
+             " is for another graphics API, or of another type, than was asked for.");
     }
     if (const Probe& state = probe(provider, desc.device); state.availability != GPUM_AVAILABLE) {
         refuse_to_start(info.name, state);
@@ -144,7 +145,9 @@ std::shared_ptr<IMetricsSource> Context::open_composite(const gpum_source_desc& 
     std::vector<const Provider*> named;
     bool only_named = desc.selection != nullptr;
     if (desc.selection != nullptr) {
-        for (const SelectionTerm& term : references_in(desc.selection)) {
+        const std::vector<SelectionTerm> terms = references_in(desc.selection);
+        only_named = !terms.empty();
+        for (const SelectionTerm& term : terms) {
             const bool names_one = !term.source().empty() && term.source().find('*') == std::string_view::npos;
             if (names_one) named.push_back(&provider_named(term.source()));
             // A built-in formula's inputs have portable names.

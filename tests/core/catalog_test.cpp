@@ -143,7 +143,7 @@ TEST_CASE("creation data chooses sources by type and API") {
     CHECK(Source(context).info().graphics_api == GPUM_GRAPHICS_NONE);
     CHECK(Source(context, {.selection = "gpu.duration, opengl:*"}).info().graphics_api == GPUM_GRAPHICS_OPENGL);
     CHECK_FAILS(NO_METRICS, "No source of that kind", Source(context, {.type = GPUM_SOURCE_VENDOR_QUERY}));
-    CHECK_FAILS(INVALID_PARAMETER, "not of that `type`",
+    CHECK_FAILS(INVALID_PARAMETER, "of another type",
                 Source(context, {.type = GPUM_SOURCE_API_QUERY, .name = "process"}));
     CHECK_FAILS(NOT_FOUND, "The sources are vulkan, vulkan.counters, opengl,", Source(context, {.name = "vulcan"}));
 }

@@ -70,7 +70,7 @@ TEST_CASE_METHOD(OneMetric, "a user's results may be late, fail, or be lost") {
     engine.read_result = GPUM_NOT_READY;
     CHECK(frame(record).all.empty());
     CHECK(!session.wait(2ms));
-    CHECK_FAILS(BUSY, "1 submits have not finished", gpum_session_destroy(session, 0));
+    CHECK_FAILS(BUSY, "1 of its submits have not finished", gpum_session_destroy(session, 0));
     engine.read_result = GPUM_SUCCESS;
     CHECK(take().only("scope").value("engine:draws") == 3);
 
@@ -177,4 +177,68 @@ TEST_CASE("with no timestamps, a session measures the host's time") {
     const Row row = fixture.frame([](gpum_recorder recorder) { const Scope scope(recorder, "scope"); }).only("scope");
     CHECK(row.status("cpu.duration") == "valid");
     CHECK(row.start_ns == GPUM_NO_TIME);
+}
+
+TEST_CASE_METHOD(EngineSession, "a scope does not keep the counts of another's child that was not measured") {
+    engine.add_metric("work");
+    engine.flags = GENERATE(as<uint32_t>(), GPUM_CUSTOM_NESTS, GPUM_CUSTOM_NESTS | GPUM_CUSTOM_ON_HOST);
+    const std::string cause = GENERATE("failed read", "skipped parent", "pause");
+    start("engine:work");
+    const gpum_scope whole = session.reserve("whole");
+    if (cause == "failed read") {
+        engine.edit_value = [&](uint32_t, uint64_t& value) {
+            if (value == 100) value = GPUM_NO_VALUE;
+        };
+    }
+    const Rows rows = frame([&](gpum_recorder recorder) {
+        gpum_scope_desc desc{.reserved_scope = whole};
+        if (cause == "skipped parent") {
+            gpum_recorder_pause(recorder);
+            desc = {.name = "orphan", .parent = gpumetrics::Scope(recorder, "skipped")};
+            gpum_recorder_resume(recorder);
+        }
+        const gpumetrics::Scope outer(recorder, "outer");
+        engine.work(1);
+        if (cause == "pause") gpum_recorder_pause(recorder);
+        const gpumetrics::Scope adopted(recorder, desc);
+        engine.work(100);
+    });
+    CHECK(rows.only("outer").bits("engine:work") == GPUM_NO_VALUE);
+}
+
+TEST_CASE_METHOD(EngineSession, "every pass can use all of a user's slots") {
+    engine.add_group(1);
+    for (int i = 0; i < 9; ++i) engine.add_metric("m" + std::to_string(i));
+    engine.slot_count = 256;
+    start("engine:*");
+    for (uint64_t pass = 0; pass < 9; ++pass) {
+        const Row row = frame([&](gpum_recorder recorder) { leaf(recorder, "scope", 1); }).only("scope");
+        CHECK(row.value("engine:m" + std::to_string(pass)) == pass + 1);
+        CHECK(row.status("engine:gpu.duration") == "valid");
+    }
+}
+
+TEST_CASE_METHOD(EngineSession, "a time that may have gone right round a narrow counter is disjoint") {
+    engine.add_metric("work");
+    gpum_custom_source_desc desc = engine.describe();
+    desc.timestamp_bits = 22; // 42 ms
+    gpumetrics::check(gpum_context_add_source(context, &desc));
+    session = gpumetrics::Session(context, {});
+    reader = gpumetrics::Reader(session);
+    const Rows rows = frame([&](gpum_recorder recorder) {
+        const gpumetrics::Scope scope(recorder, "long");
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    });
+    CHECK(rows.only("long").status("gpu.duration") == "disjoint");
+}
+
+TEST_CASE_METHOD(EngineSession, "a user's sum of 32-bit values has room for more") {
+    engine.add_metric("work");
+    engine.metrics[0].storage = GPUM_STORAGE_U32;
+    start("engine:work");
+    const Rows rows = frame([&](gpum_recorder recorder) {
+        for (const char* name : {"a", "b"}) leaf(recorder, name, 3'000'000'000);
+    });
+    CHECK(rows.only("frame").storages.at("engine:work") == GPUM_STORAGE_U64);
+    CHECK(rows.only("frame").value("engine:work") == 6'000'000'000);
 }

@@ -100,7 +100,7 @@ TEST_CASE_METHOD(ThreePasses,
         CHECK(row.status("engine:b") == (row.name == "post" ? "valid" : "mismatch"));
         CHECK(row.value("engine:c") == 3 * row.value("engine:a"));
     }
-    CHECK(contains(warnings.at(0), "of the scope 'frame/scene/draw', and pass 0 has 2"));
+    CHECK(contains(warnings.at(0), "'frame/scene/draw' has " + std::to_string(draws) + " rows in pass 1, and 2 in"));
 }
 
 TEST_CASE_METHOD(ThreePasses, "passes out of order are refused, and an unfinished replay is not lost") {
@@ -267,4 +267,75 @@ TEST_CASE_METHOD(EngineSession, "the simulated source gives one window for each 
     CHECK(first.only("inner").number("simulated:occupancy") == 62.5);
     CHECK(first.only("inner").status("simulated:texels") == "not_in_this_pass");
     CHECK(frame(record).only("inner").value("simulated:texels") == 8'294'400);
+}
+
+TEST_CASE_METHOD(EngineSession, "a replayed formula takes its inputs from the pass that has them all") {
+    engine.add_group(2);
+    for (const char* key : {"total", "a", "b"}) engine.add_metric(key);
+    start("x = engine:a / engine:total, y = engine:b / engine:total", GPUM_PASSES_REPLAY);
+    REQUIRE(session.info().pass_count == 2);
+    for (uint32_t pass = 0; pass < 2; ++pass) {
+        session.begin_pass(0, pass);
+        submit([&](gpum_recorder recorder) { leaf(recorder, "scope", 100 + (50 * pass)); });
+        session.end_pass(1s);
+    }
+    for (const Row& row : take().all) {
+        CHECK(row.number("x") == 2);
+        CHECK(row.number("y") == 3);
+    }
+}
+
+TEST_CASE_METHOD(ThreePasses, "a scope that moves between parents of one name is a mismatch") {
+    start("engine:a, engine:b", GPUM_PASSES_REPLAY);
+    for (uint32_t pass = 0; pass < 2; ++pass) {
+        session.begin_pass(0, pass);
+        submit([&](gpum_recorder recorder) {
+            for (const uint32_t children : {2 - pass, pass}) {
+                const Scope parent(recorder, "parent");
+                for (uint32_t i = 0; i < children; ++i) leaf(recorder, "child", 10);
+            }
+        });
+        CHECK(session.end_pass(1s) == (pass == 0 ? GPUM_SUCCESS : GPUM_INCOMPLETE));
+    }
+    const Rows rows = take();
+    CHECK(rows.named("parent").at(0).status("engine:b") == "mismatch");
+    CHECK(rows.named("parent").at(1).status("engine:b") == "mismatch");
+    CHECK(contains(warnings.at(0), "has another parent in pass 1"));
+}
+
+TEST_CASE_METHOD(ThreePasses, "resubmitting rejects a source whose queries cannot run again") {
+    start("engine:a", GPUM_PASSES_RESUBMIT);
+    CHECK(contains(warnings.at(0), "Use the replay mode"));
+}
+
+TEST_CASE_METHOD(ThreePasses, "the host's time covers what a scope encloses, and is counted once") {
+    start("cpu.duration, cpu.duration@exclusive");
+    const gpum_scope whole = session.reserve("whole");
+    const gpum_scope inner = session.reserve("inner", whole);
+    const Rows rows = frame([&](gpum_recorder recorder) {
+        const Scope outer(recorder, "outer");
+        const Scope part(recorder, {.reserved_scope = whole});
+        const Scope inner_part(recorder, {.reserved_scope = inner});
+        std::this_thread::sleep_for(5ms);
+    });
+    const auto time_of = [&](const char* name) { return rows.only(name).value("cpu.duration"); };
+    CHECK(time_of("inner") >= 5'000'000);
+    CHECK(time_of("whole") >= time_of("inner"));
+    CHECK(time_of("outer") >= time_of("whole"));
+    CHECK(time_of("frame") == time_of("outer"));
+    CHECK(rows.only("outer").value("cpu.duration@exclusive") == time_of("outer"));
+}
+
+TEST_CASE_METHOD(ThreePasses, "a formula that is defined anew starts new statistics") {
+    start("x = engine:a, same = engine:a");
+    gpumetrics::Stats stats(context);
+    gpumetrics::Reader second(session);
+    for (const char* next : {"x = engine:a * 1000, same = engine:a", "engine:a"}) {
+        frame([&](gpum_recorder recorder) { leaf(recorder, "scope", 3); });
+        session.select(next);
+    }
+    stats.add_all(second);
+    const gpum_snapshot snapshot = stats.snapshot();
+    CHECK(gpumetrics::summary_of(snapshot, 0, 0).mean == 3000);
+    CHECK(gpumetrics::summary_of(snapshot, 1, 0).count == 2);
 }

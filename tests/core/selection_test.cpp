@@ -32,11 +32,12 @@ TEST_CASE_METHOD(Selecting, "columns keep the order and the form in which they w
 }
 
 TEST_CASE_METHOD(Selecting, "a selection works as people type and save it") {
-    const std::string text = GENERATE(" device.power , simulated:pixels ", "DEVICE.Power,Simulated:Pixels",
-                                      "device.power,,simulated:pixels,", "device.power\r\n\r\nsimulated:pixels\r\n",
-                                      "\xEF\xBB\xBF"
-                                      "device.power\rsimulated:pixels",
-                                      "\tdevice.power @ FRAME,\nsimulated:pixels");
+    const std::string text = GENERATE(
+        " device.power , simulated:pixels ", "DEVICE.Power,Simulated:Pixels", "device.power,,simulated:pixels,",
+        "# watts, and (more\ndevice.power, # next\r\nsimulated:pixels\n#", "device.power\r\n\r\nsimulated:pixels\r\n",
+        "\xEF\xBB\xBF"
+        "device.power\rsimulated:pixels",
+        "\tdevice.power @ FRAME,\nsimulated:pixels");
     CHECK(names(text) == Names{"device.power", "simulated:pixels"});
 }
 

@@ -334,7 +334,8 @@ TEST_CASE_METHOD(Anv, "a counter for whole command buffers is the frame's") {
     CHECK(rows.only("scope").status(threads) == "not_collected");
     CHECK(frame(scene).only("frame").status(threads) == "unsupported");
     session.select((threads + "@draw").c_str());
-    CHECK(contains(warnings.at(0), "Select it @frame"));
+    CHECK(contains(warnings.at(0), "GPUM_VK_RECORDER_WHOLE_BUFFER"));
+    CHECK(contains(warnings.at(1), "Select it @frame"));
 }
 
 TEST_CASE_METHOD(Anv, "a busy counter unit on anv is an error that keeps the device and the old selection") {
@@ -365,4 +366,30 @@ TEST_CASE_METHOD(Anv, "a query across the wrap of anv's clock is disjoint, and i
 TEST_CASE("counters need their feature, and the message says how to get it") {
     Anv anv(GPUM_VK_FEATURE_COUNTERS | GPUM_VK_FEATURE_MULTIPLE_COUNTER_POOLS);
     CHECK_FAILS(UNSUPPORTED, "gpum_vk_get_requirements", anv.start(busy));
+}
+
+TEST_CASE_METHOD(Anv, "a reusable recorder's counters are read before its next run resets them") {
+    start(threads);
+    const Recorded recorded = record([&] { leaf("scope", {1}); }, GPUM_VK_RECORDER_REUSABLE);
+    run(recorded);
+    CHECK_VK(vkQueueWaitIdle(queue));
+    run(recorded);
+    const std::vector<Row> runs = drain().named("scope");
+    REQUIRE(runs.size() == 2);
+    for (const Row& row : runs) CHECK(row.value(threads) == 3);
+}
+
+TEST_CASE_METHOD(Anv, "many recorders share anv's one pool of counters") {
+    start(threads);
+    std::vector<Recorded> all(100);
+    for (Recorded& recorded : all) recorded = record([&] { leaf("scope", {1}); });
+    for (const Recorded& recorded : all) run(recorded);
+    const std::vector<Row> scopes = drain().named("scope");
+    REQUIRE(scopes.size() == all.size());
+    for (const Row& row : scopes) CHECK(row.value(threads) == 3);
+}
+
+TEST_CASE_METHOD(Anv, "resubmitting rejects a percentage whose scope would be cut") {
+    start(busy + "@frame@draw, " + threads, GPUM_PASSES_RESUBMIT);
+    CHECK(contains(warnings.at(0), "finer scopes cut its own"));
 }

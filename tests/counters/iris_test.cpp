@@ -122,12 +122,19 @@ TEST_CASE_METHOD(Iris, "a query across the wrap of iris's clock is disjoint, and
 
 TEST_CASE_METHOD(Iris, "the application's pending error survives counter calls, even those that fail") {
     const GLenum error = GENERATE(GL_NO_ERROR, GL_INVALID_ENUM, GL_INVALID_VALUE, GL_INVALID_OPERATION,
-                                  GL_INVALID_FRAMEBUFFER_OPERATION);
+                                  GL_INVALID_FRAMEBUFFER_OPERATION, GL_STACK_UNDERFLOW, GL_STACK_OVERFLOW);
     GLuint incomplete = 0;
     glGenFramebuffers(1, &incomplete);
     if (error == GL_INVALID_ENUM) glEnable(0xBAD);
     if (error == GL_INVALID_VALUE) glViewport(0, 0, -1, -1);
     if (error == GL_INVALID_OPERATION) glEndQuery(GL_SAMPLES_PASSED);
+    if (error == GL_STACK_UNDERFLOW) glPopDebugGroup();
+    if (error == GL_STACK_OVERFLOW) {
+        GLint most = 0;
+        glGetIntegerv(GL_MAX_DEBUG_GROUP_STACK_DEPTH, &most);
+        for (GLint i = 0; i < most; ++i) glPushDebugGroup(GL_DEBUG_SOURCE_APPLICATION, 0, -1, "");
+        glPopDebugGroup();
+    }
     if (error == GL_INVALID_FRAMEBUFFER_OPERATION) {
         glBindFramebuffer(GL_FRAMEBUFFER, incomplete);
         glClear(GL_COLOR_BUFFER_BIT);
@@ -147,4 +154,18 @@ TEST_CASE_METHOD(Iris, "the application's pending error survives counter calls, 
     GLint bound = -1;
     glGetIntegerv(GL_DRAW_FRAMEBUFFER_BINDING, &bound);
     CHECK(bound == 0);
+}
+
+TEST_CASE_METHOD(Gl, "iris's two extensions share one counter unit, so a selection gets one of them") {
+    start("opengl.intel:vf_bottleneck, opengl.amd:posh_ring_busy");
+    CHECK(contains(warnings.at(0), "The source 'opengl.intel' has Intel's counter unit"));
+    leaf("scope", 1);
+    CHECK(finish_frame().only("scope").status("opengl.amd:posh_ring_busy") == "unsupported");
+}
+
+TEST_CASE_METHOD(Gl, "a pattern matches short URIs, and leaves their sets to the planner") {
+    start("opengl.intel:gpu_bus*");
+    CHECK(session.info().pass_count == 1);
+    leaf("scope", 1);
+    CHECK(finish_frame().only("scope").number("opengl.intel:gpu_busy") == Approx(75));
 }

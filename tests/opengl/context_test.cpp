@@ -324,3 +324,22 @@ TEST_CASE_METHOD(Gl, "listing the catalogue leaves the caller's context current 
     leaf("scope", 1);
     CHECK(finish_frame().only("scope").value(samples) == 4096);
 }
+
+TEST_CASE_METHOD(Gl, "a frame keeps the selection of its first scope") {
+    start(vertices);
+    leaf("old", 1);
+    session.select(samples);
+    CHECK(finish_frame().only("old").value(vertices) == 3);
+    leaf("new", 1);
+    CHECK(finish_frame().only("new").value(samples) == 4096);
+}
+
+TEST_CASE_METHOD(Gl, "a session that does not count says so, once") {
+    start(vertices, 0);
+    for (int frame = 0; frame < 2; ++frame) {
+        leaf("scope", 1);
+        end_frame();
+    }
+    REQUIRE(warnings.size() == 1);
+    CHECK(contains(warnings[0], "GPUM_GL_COUNT"));
+}

@@ -217,7 +217,7 @@ TEST_CASE("teardown frees nothing that is in flight, and loses no frame") {
         if (frame < 20) gpu.session.end_frame(frame);
     }
     Commands abandoned = gpu.record();
-    CHECK_FAILS(BUSY, "21 submits have not finished", gpum_session_destroy(gpu.session, 10'000'000));
+    CHECK_FAILS(BUSY, "21 of its submits have not finished", gpum_session_destroy(gpu.session, 10'000'000));
     Rows rows;
     CHECK(rows.take_from(gpu.reader) == GPUM_NOT_READY);
     CHECK(rows.all.empty());

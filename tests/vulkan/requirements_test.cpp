@@ -33,8 +33,9 @@ TEST_CASE("requirements name what a selection needs, and no more") {
 
 TEST_CASE("a feature that is not enabled is never used, and its metrics say why") {
     Gpu gpu({.metrics = "pipeline.*, gpu.duration, pipeline.samples_passed", .withheld = UINT32_MAX});
-    REQUIRE(gpu.warnings.size() == 1);
-    CHECK(contains(gpu.warnings[0], "occlusionQueryPrecise, which is not in `enabled_features`"));
+    REQUIRE(gpu.warnings.size() == 2);
+    CHECK(contains(gpu.warnings[0], "'pipeline.*' matches nothing that is supported"));
+    CHECK(contains(gpu.warnings[1], "occlusionQueryPrecise, which is not in `enabled_features`"));
     Commands commands = gpu.record();
     {
         const Scope scope(commands, "work");

@@ -10,23 +10,10 @@ namespace {
 using gpumetrics::Source;
 
 const std::vector<std::string>& metric_fields() {
-    static const std::vector<std::string> fields{"uri",
-                                                 "portable_name",
-                                                 "name",
-                                                 "symbol",
-                                                 "source",
-                                                 "group",
-                                                 "unit",
-                                                 "categories",
-                                                 "kind",
-                                                 "storage",
-                                                 "aggregation",
-                                                 "reach",
-                                                 "direction",
-                                                 "description",
-                                                 "options",
-                                                 "formula",
-                                                 "unsupported_reason"};
+    static const std::vector<std::string> fields{
+        "uri",       "portable_name", "name",      "symbol",  "source",      "group",
+        "unit",      "categories",    "kind",      "storage", "aggregation", "reach",
+        "direction", "description",   "prototype", "options", "formula",     "unsupported_reason"};
     return fields;
 }
 
@@ -114,13 +101,13 @@ void list(const gpumetrics::Context& context, const CommonOptions& common, const
     std::vector<std::string> table_fields{"uri", "portable_name", "unit", "name"};
     if (options.prototypes) table_fields = {"uri", "unit", "options"};
     if (options.all) table_fields.emplace_back("unsupported_reason");
-    print_rows(rows, common.format, table_fields, metric_fields());
+    if (!rows.empty() || common.format != Format::table) print_rows(rows, common.format, table_fields, metric_fields());
 
     if (common.format != Format::table) return;
     std::cout.flush();
-    if (unsupported > 0) std::cerr << unsupported << " more are unsupported here: see --all.\n";
+    if (unsupported > 0) std::cerr << unsupported << " matching metrics are unsupported here: see --all.\n";
     if (!options.prototypes && !prototypes.empty())
-        std::cerr << prototypes.size() << " more are prototypes: see --prototypes.\n";
+        std::cerr << prototypes.size() << " matching prototypes are not shown: see --prototypes.\n";
 }
 
 void describe(const gpumetrics::Context& context, const CommonOptions& common, const std::string& name) {

@@ -79,7 +79,8 @@ void doctor(const gpumetrics::Context& context, const CommonOptions& common) {
     }
     if (common.format != Format::table) {
         print_rows(sources, common.format, {},
-                   {"name", "available", "state", "reason", "remedy", "library_version", "description"});
+                   {"name", "available", "state", "reason", "remedy", "library_version", "type", "graphics_api",
+                    "description"});
         return;
     }
 

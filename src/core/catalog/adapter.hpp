@@ -12,6 +12,8 @@ struct PassRules {
     bool nests = false;                // Several of its queries can be active at once.
     bool asks_driver = false;          // Only `passes_for` knows what fits in a pass.
     bool picks_pass_at_submit = false; // The same commands can run each of the driver's passes.
+    bool reruns = false;               // Its recorded queries can run again.
+    std::string_view shared_unit;      // Names hardware that other sources use too, one source at a time.
     uint32_t prepared_set = 0;         // The exclusive set of prepared groups.
 };
 

@@ -19,7 +19,7 @@ void MetricList::add(Metric metric) {
     const Metric& added = metrics_.emplace_back(std::move(metric));
     index_name(added.uri, index);
     index_name(lower(added.uri), index);
-    if (const std::string short_uri = concat(added.source, ":", added.key); short_uri != added.uri) {
+    if (const std::string short_uri = added.short_uri(); short_uri != added.uri) {
         index_name(lower(short_uri), index);
         namesakes_[lower(short_uri)].push_back(index);
     }
@@ -48,7 +48,8 @@ std::vector<uint32_t> MetricList::match(std::string_view pattern) const {
     for (uint32_t i = 0; i < size(); ++i) {
         const Metric& metric = metrics_[i];
         const bool by_portable_name = !metric.portable_name.empty() && matches_pattern(pattern, metric.portable_name);
-        if (by_portable_name || matches_pattern(pattern, metric.uri)) matches.push_back(i);
+        if (by_portable_name || matches_pattern(pattern, metric.uri) || matches_pattern(pattern, metric.short_uri()))
+            matches.push_back(i);
     }
     return matches;
 }
@@ -119,7 +120,10 @@ void Catalog::refuse_unknown(std::string_view what, std::string_view name) const
     std::vector<std::string_view> names;
     metrics_.append_names(names);
     prototypes_.append_names(names);
-    const std::string suggestion = suggest(name, names);
+    std::string suggestion = suggest(name, names);
+    if (metrics_.find(name.substr(0, name.find_first_of("+/(")))) suggestion = " Give a formula a name: x=a/b.";
+    if (!name.empty() && is_digit(name.front()))
+        suggestion = " Commas separate entries, so write numbers without them.";
     fail(GPUM_ERROR_NOT_FOUND, "There is no ", what, " ", quoted(name), " here.",
          suggestion.empty() ? " `gpumetrics list` shows what there is." : suggestion);
 }

@@ -185,6 +185,16 @@ double Formula::apply(Operation operation, double left, double right) {
     }
 }
 
+std::string Formula::spell(const std::function<const char*(uint32_t)>& name_of) const {
+    std::string text;
+    for (const Step& step : steps_) {
+        text += step.operation == Operation::input
+                    ? concat(name_of(step.input), " ")
+                    : concat(static_cast<uint32_t>(step.operation), ":", std::bit_cast<uint64_t>(step.number), " ");
+    }
+    return text;
+}
+
 Value Formula::evaluate(const std::function<Operand(uint32_t)>& read) const {
     std::array<double, (max_steps / 2) + 1> stack;
     size_t size = 0;

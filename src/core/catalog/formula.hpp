@@ -32,6 +32,9 @@ public:
     [[nodiscard]] std::vector<uint32_t> inputs() const;
     void renumber_inputs(std::span<const uint32_t> new_numbers);
 
+    // Text that is the same for the same arithmetic on the same names.
+    [[nodiscard]] std::string spell(const std::function<const char*(uint32_t input)>& name_of) const;
+
     // An f64. An input that is not valid passes its status on.
     [[nodiscard]] Value evaluate(const std::function<Operand(uint32_t input)>& read) const;
 

@@ -37,6 +37,7 @@ struct MetricSpec {
     gpum_boundary boundaries = all_boundaries; // Those that the driver can measure it for.
     bool is_from_timestamps = false;           // The time between a scope's two timestamps.
     bool is_on_host = false;                   // Measured while a scope is recorded, not while it runs.
+    bool is_elapsed_time = false; // Like a time from timestamps, it covers what a scope encloses, whoever's child.
 };
 
 // False for what drivers give in place of a value: a marker, a difference that wrapped, NaN, 655%.
@@ -97,6 +98,9 @@ struct Metric : MetricSpec {
     uint32_t group = GPUM_NO_INDEX;
     Origin origin;
     std::vector<Option> options; // Of a prototype.
+
+    // Without its group.
+    [[nodiscard]] std::string short_uri() const { return source + ":" + key; }
 };
 
 struct Group {

@@ -79,6 +79,7 @@ public:
     }
 
     ChoiceList visible;
+    std::vector<std::string> warnings;
     ChoiceList inputs; // Those with no boundary belong to no formula that was kept.
 
 private:
@@ -100,6 +101,8 @@ private:
         }
         if (matches.empty()) catalog_.refuse_unknown("metric like", term.name);
 
+        std::string refusal;
+        bool has_kept = false;
         for (const uint32_t index : matches) {
             const Metric& metric = catalog_.metrics()[index];
             if (term.is_exclusive && !can_be_exclusive(metric)) continue;
@@ -109,15 +112,23 @@ private:
             // Another source of the composite supplies what was asked for.
             if (is_by_portable_name && !supplies_portable_name && !matches_pattern(term.name, metric.uri)) continue;
 
-            Choice choice = choose(term, metric, supplies_portable_name && is_by_portable_name);
+            const std::string short_uri = metric.short_uri();
+            const bool leaves_group_open = !is_by_portable_name && !matches_pattern(term.name, metric.uri);
+            SelectionTerm named = term;
+            named.name = short_uri;
+            Choice choice = leaves_group_open ? look_up(named)
+                                              : choose(term, metric, supplies_portable_name && is_by_portable_name);
             if (choice.unsupported_reason.empty() && veto_ && metric.formula.empty())
                 choice.unsupported_reason = veto_(metric, source_.supplier(index));
             if (choice.unsupported_reason.empty()) {
                 keep(std::move(choice));
-            } else if (first_refusal_.empty()) {
-                first_refusal_ = choice.unsupported_reason;
+                has_kept = true;
+            } else if (refusal.empty()) {
+                refusal = choice.unsupported_reason;
             }
         }
+        if (first_refusal_.empty()) first_refusal_ = refusal;
+        if (!has_kept) warnings.push_back(concat(quoted(term.name), " matches nothing that is supported. ", refusal));
     }
 
     void add_definition(const SelectionTerm& term) {
@@ -160,7 +171,7 @@ private:
             };
             if (traits(catalog_.metrics()[other]) == traits(metric)) choice.namesakes.push_back(other);
         }
-        if (choice.namesakes.size() > 1) choice.name = column_name(concat(metric.source, ":", metric.key), term);
+        if (choice.namesakes.size() > 1) choice.name = column_name(metric.short_uri(), term);
         return choice;
     }
 
@@ -214,6 +225,7 @@ Selection::Selection(std::shared_ptr<IMetricsSource> source, std::string_view te
     Resolver resolver(*source_, veto);
     for (const SelectionTerm& term : parse_selection(text)) resolver.add(term);
     resolver.finish();
+    warnings_ = std::move(resolver.warnings);
 
     std::vector<Choice>& choices = resolver.visible.all;
     visible_count_ = choices.size();
@@ -241,7 +253,7 @@ Selection::Selection(std::shared_ptr<IMetricsSource> source, std::string_view te
             recipe.candidates = {index};
         }
         columns_.push_back({.name = keep(std::move(choice.name)),
-                            .uri = has_namesakes ? keep(concat(metric.source, ":", metric.key)) : metric.uri.c_str(),
+                            .uri = has_namesakes ? keep(metric.short_uri()) : metric.uri.c_str(),
                             .unit = metric.unit.c_str(),
                             .unsupported_reason = keep(std::move(choice.unsupported_reason)),
                             .metric = index,
@@ -256,6 +268,11 @@ Selection::Selection(std::shared_ptr<IMetricsSource> source, std::string_view te
         const Recipe& recipe = recipes_[column];
         if (!recipe.candidates.empty())
             reject(column, veto(*recipe.metric, source_->supplier(recipe.candidates.front())));
+    }
+    for (size_t column = 0; column < visible_count_; ++column) {
+        recipes_[column].identity =
+            concat(columns_[column].name, "=",
+                   recipes_[column].formula.spell([this](uint32_t input) { return columns_[input].name; }));
     }
     for (const uint32_t column : derived_) reject_for_inputs(column);
 }

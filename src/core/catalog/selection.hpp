@@ -17,6 +17,7 @@ public:
         const Metric* metric = nullptr;
         std::vector<uint32_t> candidates; // Several if a short URI leaves the group to the planner. None for a formula.
         Formula formula;                  // Its inputs are columns.
+        std::string identity;             // Of a visible column: the same in every selection where it means the same.
 
         // The same for the same request, in every selection of one source.
         [[nodiscard]] uint32_t key() const { return (2 * candidates.front()) + uint32_t{candidates.size() > 1}; }
@@ -37,6 +38,9 @@ public:
     [[nodiscard]] bool is_supported(size_t column) const { return *columns_[column].unsupported_reason == '\0'; }
     [[nodiscard]] std::span<const uint32_t> derived_columns() const { return derived_; }
 
+    // On patterns that gave no column.
+    [[nodiscard]] std::span<const std::string> warnings() const { return warnings_; }
+
     // For a planner, before the selection is shared. The first reason stands.
     void reject(size_t column, std::string reason);
     // Whether one of the formula's inputs is rejected, in which case it is too.
@@ -51,6 +55,7 @@ private:
     std::vector<gpum_column> columns_;
     std::vector<Recipe> recipes_;
     std::vector<uint32_t> derived_;
+    std::vector<std::string> warnings_;
     size_t visible_count_ = 0;
 };
 

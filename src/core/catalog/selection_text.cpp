@@ -9,13 +9,18 @@
 namespace gpum {
 namespace {
 
-// At commas and line ends, but for those inside a formula's parentheses.
+// At commas and line ends, but for those inside a formula's parentheses. A '#' in place of an entry starts a comment.
 std::vector<std::string_view> split_entries(std::string_view text) {
     std::vector<std::string_view> entries;
     size_t start = 0;
     size_t depth = 0;
     for (size_t i = 0; i <= text.size(); ++i) {
         const char c = i < text.size() ? text[i] : ',';
+        if (c == '#' && trim(text.substr(start, i - start)).empty()) {
+            start = std::min(text.find_first_of("\r\n", i), text.size());
+            i = start - 1;
+            continue;
+        }
         if (c == '(') ++depth;
         if (c == ')' && depth > 0) --depth;
         if ((c != ',' && c != '\r' && c != '\n') || (depth > 0 && i < text.size())) continue;

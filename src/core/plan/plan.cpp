@@ -22,6 +22,7 @@ public:
     void build() {
         for (uint32_t column = 0; column < selection_.columns().size(); ++column) check_alone(column);
         for (uint32_t column = 0; column < selection_.visible_columns().size(); ++column) request(column);
+        reject_cut_scopes();
         prefer_popular_groups();
 
         packing::Packer packer(items_);
@@ -60,6 +61,15 @@ private:
         if (recipe.candidates.empty() || !selection_.is_supported(column)) return;
         const Supplier supplier = source_.supplier(recipe.candidates.front());
         const PassRules rules = supplier.adapter->pass_rules();
+        if (plan_.mode_ == GPUM_PASSES_RESUBMIT && !rules.reruns)
+            return selection_.reject(column,
+                                     "Its source's queries must be recorded for each run. Use the replay mode.");
+        const std::string_view source = recipe.metric->source;
+        const std::string_view holder = unit_holders_.try_emplace(rules.shared_unit, source).first->second;
+        if (!rules.shared_unit.empty() && holder != source) {
+            return selection_.reject(column, concat("The source ", quoted(holder), " has ", rules.shared_unit,
+                                                    ". Select from one of the two."));
+        }
         const uint32_t passes = rules.asks_driver ? supplier.adapter->passes_for({&recipe.metric, 1}) : 1;
         if (passes == 0) return selection_.reject(column, "The driver lists it, but cannot collect it.");
         if (passes == 1 || (plan_.mode_ == GPUM_PASSES_RESUBMIT && rules.picks_pass_at_submit)) return;
@@ -122,6 +132,21 @@ private:
         for (packing::Item& item : items_) {
             std::ranges::stable_sort(item.candidates, std::greater(),
                                      [&](const auto& candidate) { return popularity[candidate.group]; });
+        }
+    }
+
+    // The driver's passes all run one recording, in which a scope is cut around the finest that are measured.
+    void reject_cut_scopes() {
+        uint32_t finest = 0;
+        for (const packing::Item& item : items_) finest = std::max(finest, is_spread_by_driver(item) ? item.finest : 0);
+        const auto is_cut = [&](uint32_t index) {
+            const packing::Item& item = items_[index];
+            const bool is_for_scopes = item.candidates.front().metric->boundaries != GPUM_BOUNDARY_FRAME;
+            return is_spread_by_driver(item) && is_for_scopes && item.finest_allowed < finest;
+        };
+        for (const Request& request : requests_) {
+            if (std::ranges::none_of(request.items, is_cut)) continue;
+            selection_.reject(request.column, "It does not add up, and finer scopes cut its own. Use the replay mode.");
         }
     }
 
@@ -190,7 +215,8 @@ private:
             return concat("The groups ", quoted(group.symbol), " and ",
                           quoted(catalog_.groups()[obstacle.other.candidate->group].symbol), " exclude each other.");
         case Obstacle::Kind::boundaries_nest:
-            return "The source cannot nest its queries, and a value that does not add up needs its scope uncut.";
+            return "They are for different boundaries. The source cannot nest its queries, and a value that does not "
+                   "add up needs its scope uncut.";
         default: return "The driver cannot collect it along with the others of that pass.";
         }
     }
@@ -248,6 +274,7 @@ private:
     std::vector<Purpose> purposes_; // By item.
     std::map<std::pair<uint32_t, gpum_boundary>, uint32_t> item_numbers_;
     std::vector<Request> requests_;
+    std::map<std::string_view, std::string_view> unit_holders_;
 };
 
 namespace {

@@ -13,6 +13,7 @@ void Batch::reset(std::shared_ptr<const Selection> new_selection) {
     completed_frames.clear();
     lookup_.clear();
     row_count_ = value_stride_ = 0;
+    is_derived_ = false;
 }
 
 void Batch::set_value_stride(size_t stride) {
@@ -52,6 +53,7 @@ void Batch::derive(size_t column) {
         return Formula::Operand{to_double(operand, selection->columns()[input].storage), operand.status};
     };
     for (; row < row_count_; ++row) {
+        if (is_derived_ && value(column, row).status != GPUM_STATUS_NOT_IN_THIS_PASS) continue;
         const bool is_selected = (columns[column].boundaries & boundaries[row]) != 0;
         const Value result =
             selection->is_supported(column) ? formula.evaluate(read) : Value::missing(GPUM_STATUS_UNSUPPORTED);
@@ -59,8 +61,13 @@ void Batch::derive(size_t column) {
     }
 }
 
-void Batch::seal() {
+void Batch::derive() {
     for (const uint32_t column : selection->derived_columns()) derive(column);
+    is_derived_ = true;
+}
+
+void Batch::seal() {
+    derive();
     set_value_stride(row_count_);
 }
 

@@ -17,7 +17,9 @@ public:
     void truncate(size_t count) { row_count_ = count; }
     void move_row(size_t from, size_t to);
 
-    // Works out the formulas, and closes the gaps between the metrics' columns.
+    // Works out the formulas. Called again, it fills in only those that were not in this pass.
+    void derive();
+    // Derives, and closes the gaps between the metrics' columns.
     void seal();
 
     [[nodiscard]] size_t row_count() const { return row_count_; }
@@ -79,6 +81,7 @@ private:
     std::mutex lookup_mutex_;
     std::vector<uint32_t> lookup_; // The rows by frame, boundary and index. Made when it is first needed.
     std::atomic<uint32_t> holders_{0};
+    bool is_derived_ = false;
     size_t row_count_ = 0;
     size_t value_stride_ = 0;
     std::vector<uint64_t> values_;

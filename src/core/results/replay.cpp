@@ -30,14 +30,19 @@ std::string path_text(const PathTable::View& paths, uint32_t path) {
 void ReplayMerger::fill(const Batch& rows, std::span<const uint32_t> matches) {
     const Selection& selection = plan_->selection();
     const std::span<const Plan::Entry> entries = plan_->entries(passes_added_ - 1);
-    for (size_t column = 0; column < selection.columns().size(); ++column) {
-        if (!selection.recipe(column).formula.is_empty()) continue;
+    const auto boundaries_of = [&](size_t column) {
         const uint32_t key = selection.recipe(column).key();
         const auto entry = std::ranges::lower_bound(entries, key, {}, &Plan::Entry::key);
-        if (entry == entries.end() || entry->key != key) continue;
-        for (size_t row = 0; row < matches.size(); ++row) {
+        return entry != entries.end() && entry->key == key ? entry->boundaries : gpum_boundary{0};
+    };
+    for (size_t column = 0; column < selection.columns().size(); ++column) {
+        const bool is_formula = !selection.recipe(column).formula.is_empty();
+        // A formula takes the value of the pass that has all its inputs, since another's work may differ.
+        gpum_boundary boundaries = is_formula ? all_boundaries : boundaries_of(column);
+        for (const uint32_t input : selection.recipe(column).formula.inputs()) boundaries &= boundaries_of(input);
+        for (size_t row = 0; boundaries != 0 && row < matches.size(); ++row) {
             const bool is_awaited = merged_->value(column, row).status == GPUM_STATUS_NOT_IN_THIS_PASS;
-            if (!is_awaited || (entry->boundaries & merged_->boundaries[row]) == 0) continue;
+            if (!is_awaited || (boundaries & merged_->boundaries[row]) == 0) continue;
             merged_->set_value(column, row,
                                matches[row] != GPUM_NO_INDEX ? rows.value(column, matches[row])
                                                              : Value::missing(GPUM_STATUS_MISMATCH));
@@ -46,6 +51,7 @@ void ReplayMerger::fill(const Batch& rows, std::span<const uint32_t> matches) {
 }
 
 std::string ReplayMerger::add(std::shared_ptr<Batch> rows) {
+    rows->derive();
     if (passes_added_++ == 0) {
         merged_ = std::move(rows);
         merged_->completed_frames.front().pass = GPUM_NO_INDEX;
@@ -58,21 +64,35 @@ std::string ReplayMerger::add(std::shared_ptr<Batch> rows) {
     std::string difference;
     std::vector<uint32_t> matches(merged_->row_count(), GPUM_NO_INDEX);
     std::vector<bool> has_other_work(rows->path_view.count); // By path.
+    const auto report = [&](uint32_t scope_path, size_t count, const std::string& what) {
+        merged_->completed_frames.front().mismatched_scopes += static_cast<uint32_t>(count);
+        const uint32_t* const parents = rows->path_view.parents;
+        for (uint32_t path = parents[scope_path]; path != GPUM_NO_INDEX; path = parents[path])
+            has_other_work[path] = true;
+        if (!difference.empty()) return;
+        difference = concat("The scope ", quoted(path_text(rows->path_view, scope_path)), what,
+                            ". Replay the same work in every pass.");
+    };
     for (const auto& [key, ours] : first) {
         const std::vector<uint32_t>& theirs = later[key];
         if (ours.size() == theirs.size()) {
             for (size_t i = 0; i < ours.size(); ++i) matches[ours[i]] = theirs[i];
             continue;
         }
-        merged_->completed_frames.front().mismatched_scopes +=
-            static_cast<uint32_t>(std::max(ours.size(), theirs.size()) - std::min(ours.size(), theirs.size()));
-        for (uint32_t path = rows->path_view.parents[key.first]; path != GPUM_NO_INDEX;
-             path = rows->path_view.parents[path])
-            has_other_work[path] = true;
-        if (!difference.empty()) continue;
-        difference = concat("Pass ", passes_added_ - 1, " has ", theirs.size(), " of the scope ",
-                            quoted(path_text(rows->path_view, key.first)), ", and pass 0 has ", ours.size(),
-                            ". Replay the same work in every pass.");
+        report(
+            key.first, std::max(ours.size(), theirs.size()) - std::min(ours.size(), theirs.size()),
+            concat(" has ", theirs.size(), " rows in pass ", passes_added_ - 1, ", and ", ours.size(), " in pass 0"));
+    }
+    std::unordered_map<uint64_t, uint64_t> their_ids;
+    for (size_t row = 0; row < matches.size(); ++row) {
+        if (matches[row] != GPUM_NO_INDEX) their_ids[merged_->ids[row]] = rows->ids[matches[row]];
+    }
+    for (size_t row = 0; row < matches.size(); ++row) {
+        const auto parent = their_ids.find(merged_->parents[row]);
+        if (matches[row] == GPUM_NO_INDEX || parent == their_ids.end()) continue;
+        if (parent->second != rows->parents[matches[row]])
+            report(merged_->paths[row], 1,
+                   concat(" has another parent in pass ", passes_added_ - 1, " than in pass 0"));
     }
     for (size_t row = 0; row < matches.size(); ++row) {
         if (has_other_work[merged_->paths[row]]) matches[row] = GPUM_NO_INDEX;

@@ -97,8 +97,8 @@ void Statistics::add(const Batch& batch) {
 
 std::vector<size_t> Statistics::keys_of(const Selection& selection) {
     std::vector<size_t> keys;
-    for (const gpum_column& column : selection.visible_columns()) {
-        keys.push_back(column_keys_.try_emplace(column.name, column_keys_.size()).first->second);
+    for (size_t column = 0; column < selection.visible_columns().size(); ++column) {
+        keys.push_back(column_keys_.try_emplace(selection.recipe(column).identity, column_keys_.size()).first->second);
     }
     return keys;
 }

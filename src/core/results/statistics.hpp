@@ -83,7 +83,7 @@ private:
     std::vector<uint32_t> row_positions_;
     std::optional<FrameRows> last_;
     uint64_t frame_count_ = 0;
-    std::unordered_map<std::string, size_t> column_keys_; // By name, so that history outlives a change of selection.
+    std::unordered_map<std::string, size_t> column_keys_; // So that history outlives a change of selection.
     std::unordered_map<uint32_t, History> histories_;
     std::vector<double> sorted_;
     Snapshot snapshot_;

@@ -45,6 +45,7 @@ struct Placement {
 struct TickCounter {
     uint32_t unused_bits = 0;
 
+    [[nodiscard]] uint64_t largest() const { return UINT64_MAX >> unused_bits; }
     // The shortest way round: negative if `to` comes first.
     [[nodiscard]] int64_t between(uint64_t from, uint64_t to) const {
         return static_cast<int64_t>((to - from) << unused_bits) >> unused_bits;

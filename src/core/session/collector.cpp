@@ -99,8 +99,12 @@ void Collector::write(std::span<Submission* const> finished) {
         for (const Execution& execution : submission->executions) {
             totals.dropped_scopes += execution.recording->dropped_scopes;
             totals.skipped_scopes += execution.recording->skipped_scopes;
+            totals.lacked_slots = totals.lacked_slots || execution.recording->timestamps.is_exhausted() ||
+                                  std::ranges::any_of(execution.recording->lanes, &SlotLane::is_exhausted);
         }
-        if (submission->scope_count == 0 && submission->word_count == 0) continue;
+        if (submission->executions.front().recording->plan->whole == 0 && submission->scope_count == 0 &&
+            submission->word_count == 0)
+            continue;
         std::optional<size_t> rows_before;
         try {
             Batch& batch = batch_for(*submission->frame, remaining_rows);

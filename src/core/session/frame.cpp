@@ -37,7 +37,7 @@ Value TimeSpan::duration() const {
     return missing_ == GPUM_STATUS_VALID ? Value::valid(ns) : Value::partial(ns);
 }
 
-void Total::add(Value value, const gpum_column& column) {
+void Total::combine(Value value, const gpum_column& column) {
     const Value before = std::exchange(value_, value);
     if (std::exchange(is_empty_, false)) return;
     for (const gpum_status spoiling : {GPUM_STATUS_DEVICE_LOST, GPUM_STATUS_DISJOINT, GPUM_STATUS_UNDEFINED}) {
@@ -65,7 +65,7 @@ void FrameTotals::reset(size_t column_count) {
     outermost = {};
     row_count = dropped_scopes = skipped_scopes = sum_ns_ = folded_busy_ns_ = 0;
     folded_until_ = INT64_MIN;
-    busy_is_partial_ = false;
+    busy_is_partial_ = lacked_slots = false;
     intervals_.clear();
 }
 

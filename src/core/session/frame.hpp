@@ -47,7 +47,15 @@ private:
 // One column's values from several rows, as one.
 class Total {
 public:
-    void add(Value value, const gpum_column& column);
+    void add(Value value, const gpum_column& column) {
+        if (!has_own_time_) combine(value, column);
+    }
+    // The time of a row's own scopes already covers its children's, which then count for nothing.
+    void add_own_time(Value value, const gpum_column& column) {
+        is_empty_ = is_empty_ || !has_own_time_;
+        has_own_time_ = true;
+        combine(value, column);
+    }
     void add(const Total& other, const gpum_column& column) {
         if (!other.is_empty_)
             add(other.value_, column);
@@ -61,14 +69,18 @@ public:
     [[nodiscard]] Value value() const { return value_; }
 
 private:
+    void combine(Value value, const gpum_column& column);
+
     Value value_;
     bool is_empty_ = true;
+    bool has_own_time_ = false;
 };
 
 // What is known of a sum that misses some work.
 inline Value partial_sum(uint64_t bits, const gpum_column& column) {
     const bool is_lower_bound = column.aggregation == GPUM_AGGREGATION_SUM && column.storage != GPUM_STORAGE_I64;
-    return Value::partial(is_lower_bound ? bits : 0);
+    // What was taken away for others' children may exceed what is left.
+    return Value::partial(is_lower_bound && bits >> 63U == 0 ? bits : 0);
 }
 
 // A row that is gathered from many submits: the frame's own, or a reserved scope's.
@@ -113,6 +125,7 @@ public:
     uint64_t row_count = 0;
     uint64_t dropped_scopes = 0;
     uint64_t skipped_scopes = 0;
+    bool lacked_slots = false;
     std::vector<gpum_boundary> in_pass; // By column: the boundaries that every submit's pass measured it for.
 
 private:

@@ -5,15 +5,24 @@ namespace {
 
 using Extent = SlotTraits::Extent;
 
-gpum_status status_for(const SlotTraits& slots, const RecorderTraits& recorder) {
+struct Verdict {
+    gpum_status status = GPUM_STATUS_VALID;
+    const char* advice = nullptr;
+};
+
+Verdict judge(const SlotTraits& slots, const RecorderTraits& recorder) {
     // Only a backend can make slots fit for another run.
-    if (recorder.is_reusable && !slots.is_reset_by_backend) return GPUM_STATUS_UNSUPPORTED;
-    if (slots.extent == Extent::on_host) return GPUM_STATUS_VALID;
-    if (recorder.is_protected) return GPUM_STATUS_UNSUPPORTED;
-    if (!recorder.counts) return GPUM_STATUS_NOT_COLLECTED;
-    if (slots.passes > 1 && !recorder.is_reusable) return GPUM_STATUS_UNSUPPORTED;
-    const bool is_whole = recorder.spans_commands && !recorder.is_secondary && !recorder.resumes_pass;
-    return slots.extent != Extent::whole_recording || is_whole ? GPUM_STATUS_VALID : GPUM_STATUS_UNSUPPORTED;
+    if (recorder.is_reusable && !slots.is_reset_by_backend)
+        return {GPUM_STATUS_UNSUPPORTED, "It is reusable, and that source's queries run only once."};
+    if (slots.extent == Extent::on_host) return {};
+    if (recorder.is_protected) return {GPUM_STATUS_UNSUPPORTED};
+    if (!recorder.counts) return {GPUM_STATUS_NOT_COLLECTED, QueryPlan::does_not_count};
+    if (slots.passes > 1 && !recorder.is_reusable)
+        return {GPUM_STATUS_UNSUPPORTED, "It must run in each pass. Set GPUM_VK_RECORDER_REUSABLE."};
+    if (slots.extent != Extent::whole_recording) return {};
+    if (recorder.is_secondary || recorder.resumes_pass) return {GPUM_STATUS_UNSUPPORTED};
+    if (recorder.spans_commands) return {};
+    return {GPUM_STATUS_UNSUPPORTED, "The driver counts whole command buffers. Set GPUM_VK_RECORDER_WHOLE_BUFFER."};
 }
 
 } // namespace
@@ -21,8 +30,11 @@ gpum_status status_for(const SlotTraits& slots, const RecorderTraits& recorder) 
 void LaneBuilder::add_lane(std::shared_ptr<SlotPool> pool, std::span<const Plan::Entry> entries) {
     const SlotTraits& slots = pool->traits();
     const auto lane = static_cast<uint32_t>(plan.lanes.size());
-    const gpum_status status =
-        lane < QueryPlan::max_lanes ? status_for(slots, traits) : gpum_status{GPUM_STATUS_DROPPED};
+    const auto [status, advice] = lane < QueryPlan::max_lanes ? judge(slots, traits) : Verdict{GPUM_STATUS_DROPPED};
+    if (advice != nullptr && plan.advice == nullptr) {
+        plan.advice = advice;
+        plan.unmeasured = entries.front().metric;
+    }
     gpum_boundary boundaries = 0;
     for (uint32_t i = 0; i < entries.size(); ++i) {
         plan.coverage[entries[i].key] = {status, false, entries[i].boundaries, lane, i};

@@ -38,6 +38,9 @@ inline size_t boundary_number(gpum_boundary boundary) { return static_cast<size_
 struct QueryPlan {
     static constexpr size_t max_lanes = 16;
 
+    static constexpr char does_not_count[] =
+        "It does not count. Set GPUM_VK_RECORDER_COUNT, or for a GL session GPUM_GL_COUNT.";
+
     // Where one metric is found.
     struct Coverage {
         gpum_status status = GPUM_STATUS_NOT_COLLECTED; // Valid if it is counted.
@@ -56,6 +59,9 @@ struct QueryPlan {
     uint32_t slots_per_timestamp = 1;
     std::vector<std::shared_ptr<SlotPool>> lanes;
     std::unordered_map<uint32_t, Coverage> coverage; // By the key of a column's recipe.
+
+    const Metric* unmeasured = nullptr; // One that other flags would get.
+    const char* advice = nullptr;       // Static.
 
     std::array<Lanes, 4> by_boundary{}; // Those that count for scopes of each.
     Lanes nesting = 0;

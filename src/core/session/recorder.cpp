@@ -67,7 +67,7 @@ void Recorder::start(std::shared_ptr<const QueryPlan> query_plan, bool start_pau
     restrictions_ &= static_cast<uint8_t>(~idle);
     if (start_paused) restrictions_ |= paused;
     if (start_paused) lost_lanes = plan->on_gpu;
-    begin_whole_queries();
+    if (!start_paused) begin_whole_queries();
     move_to(traits.views, false, traits.resumes_pass);
 }
 
@@ -125,28 +125,34 @@ Recorder::Begun Recorder::begin_linked_scope(const gpum_scope_desc& desc, gpum_b
         }
         const uint32_t whole = ScopeRecord::reserved_parent + supplies_.reserved_number(desc.reserved_scope.id);
         const uint32_t count_before = scope_count;
-        const Begun begun = open_scope({0, desc.tag, whole, boundary, ScopeRecord::part | ScopeRecord::adopted});
+        const Begun begun = open_adopted({0, desc.tag, whole, boundary, ScopeRecord::part | ScopeRecord::adopted});
         part_count_ += scope_count - count_before;
         return begun;
     }
     // The child of a scope that was not recorded has no place in the tree.
-    if (desc.parent.id == first_scope_id_ + muted_index)
+    if (desc.parent.id == first_scope_id_ + muted_index) {
+        if (muted_depth_ == 0) spoil_counts(UINT16_MAX, innermost_);
         return is_muted_by_drop_ ? Begun{abandon_scope(), true} : skip_scope();
-
+    }
     const uint32_t parent = parent_from(desc.parent.id);
     if (parent == innermost_->index) return open_scope({name_of(desc), desc.tag, parent, boundary});
     try {
-        const Begun begun = open_scope({name_of(desc), desc.tag, parent, boundary, ScopeRecord::adopted});
-        if (id_index(begun.id) == muted_index) lose_child_of(parent);
-        return begun;
+        return open_adopted({name_of(desc), desc.tag, parent, boundary, ScopeRecord::adopted});
     } catch (...) {
         lose_child_of(parent);
         throw;
     }
 }
 
-// A parent that does not enclose its child has none of that child's work in its own segments.
+Recorder::Begun Recorder::open_adopted(Opening opening) {
+    const Begun begun = open_scope(opening);
+    if (id_index(begun.id) == muted_index) lose_child_of(opening.parent);
+    return begun;
+}
+
+// A parent that does not enclose its child has none of that child's work, and the scopes that do have too much.
 void Recorder::lose_child_of(uint32_t parent) {
+    spoil_counts(UINT16_MAX, innermost_);
     if (parent >= ScopeRecord::reserved_parent) return;
     ScopeBlock* block = scope_blocks.first();
     for (; parent >= ScopeBlock::size; parent -= ScopeBlock::size) block = block->next;

@@ -163,6 +163,7 @@ private:
 
     Begun begin_linked_scope(const gpum_scope_desc& desc, gpum_boundary boundary, bool is_known_boundary);
     Begun open_scope_with_care(uint32_t name, uint64_t tag, uint32_t parent, gpum_boundary boundary, uint8_t flags);
+    Begun open_adopted(Opening opening);
     void end_scope_with_care(uint64_t id);
     void skip_extra_views(Slot first);
     Begun begin_restricted();
@@ -186,6 +187,7 @@ private:
     void begin_whole_queries();
     void end_deferred_queries(std::vector<Query>& queries);
     void lose_counts(Lanes which, uint8_t flags = 0);
+    void spoil_counts(Lanes which, OpenScope* from);
     [[nodiscard]] Lanes barred_lanes() const;
     [[nodiscard]] Lanes runnable_lanes() const;
     std::string finish();

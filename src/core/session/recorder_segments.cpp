@@ -51,7 +51,7 @@ inline Slot& Recorder::active_slot(const OpenScope& owner, uint32_t lane) {
     }
     const Slot slot = lanes[lane].take(width);
     SlotBlock& block = lanes[lane].last_block();
-    const uint32_t first = slot.index % SlotBlock::size;
+    const uint32_t first = slot.index - block.first.index;
     for (uint32_t i = 0; i < width; ++i) block.owners[first + i] = i == 0 ? owner : owner | SlotBlock::extra_view;
     block.enclosers[first] = encloser;
     optional_slots += width - 1;
@@ -120,6 +120,16 @@ void Recorder::lose_counts(Lanes which, uint8_t flags) {
     }
 }
 
+// For open scopes whose queries take in the work of another's child, and so give not even a lower bound.
+void Recorder::spoil_counts(Lanes which, OpenScope* from) {
+    lost_lanes |= static_cast<Lanes>(which & open_[0].counted);
+    for (OpenScope* open = from; open != open_.data(); --open) {
+        open->record->refused |= which & open->counted;
+        open->record->lost |= which & open->counted;
+        irregular_lanes |= which;
+    }
+}
+
 void Recorder::start_counting() {
     ScopeRecord& record = *innermost_->record;
     // Frames and reserved scopes need the counts of their children, whatever boundary those have.
@@ -136,6 +146,10 @@ void Recorder::start_counting() {
         if (OpenScope* const outer = owner_of(lane, innermost_ - 1)) end_queries(*outer, lane_bit(lane));
     });
     for_each_lane(record.counted & runnable_lanes(), [this](uint32_t lane) { begin_query(*innermost_, lane); });
+    if ((record.flags & ScopeRecord::adopted) == 0) return;
+    Lanes around = 0;
+    for (const OpenScope* open = open_.data(); open != innermost_; ++open) around |= open->active;
+    spoil_counts(without(around, innermost_->active), innermost_ - 1);
 }
 
 void Recorder::stop_counting(ScopeRecord& record) {

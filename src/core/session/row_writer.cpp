@@ -76,7 +76,7 @@ void RowWriter::write_column(size_t column) {
         write_counts(column);
     } else {
         write_durations(column);
-        if (is_exclusive) make_exclusive(column, false);
+        if (is_exclusive) make_exclusive(column);
         if (is_exclusive) gather_values(column);
     }
     hide_unselected(column);
@@ -152,15 +152,17 @@ void RowWriter::read_times(const Execution& execution) {
     int64_t* const starts = start_ticks_.data() + execution.first_scope;
     int64_t* const ends = end_ticks_.data() + execution.first_scope;
     gpum_status* const statuses = time_statuses_.data() + execution.first_scope;
-    const gpum_status outcome =
-        status_of(execution) != GPUM_STATUS_VALID ? status_of(execution) : submission_->time_outcome;
+    const TickCounter counter = clock_.counter();
+    const auto limit = static_cast<uint64_t>(clock_.max_ticks(submission_->window));
+    gpum_status outcome = status_of(execution) != GPUM_STATUS_VALID ? status_of(execution) : submission_->time_outcome;
+    // With time for a whole turn of the counter, nothing tells a long scope from a short one.
+    if (outcome == GPUM_STATUS_VALID && limit > counter.largest()) outcome = GPUM_STATUS_DISJOINT;
     std::fill_n(statuses, execution.recording->scope_count, outcome);
     lacks_times_ = lacks_times_ || outcome != GPUM_STATUS_VALID;
     if (outcome != GPUM_STATUS_VALID) return;
 
     const uint64_t* const words = submission_->words.data() + execution.first_word;
-    const TickCounter counter = clock_.counter();
-    const auto limit = static_cast<uint64_t>(clock_.max_ticks(submission_->window));
+    const uint64_t reach = std::min(limit, counter.largest() - limit);
     bool has_reference = !tick_range_.is_empty();
     uint64_t reference = reference_ticks_;
     Interval range = tick_range_;
@@ -186,7 +188,7 @@ void RowWriter::read_times(const Execution& execution) {
         if (!std::exchange(has_reference, true)) [[unlikely]]
             reference = begin[0];
         const int64_t start = counter.between(reference, begin[0]);
-        if (static_cast<uint64_t>(start) + limit > 2 * limit) [[unlikely]]
+        if (static_cast<uint64_t>(start) + reach > 2 * reach) [[unlikely]]
             return flag(GPUM_STATUS_DISJOINT);
 
         starts[i] = start;

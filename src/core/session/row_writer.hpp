@@ -62,10 +62,11 @@ private:
     void add_piece(const Counting& counting, uint32_t scope, uint32_t encloser, Value piece);
     [[nodiscard]] bool is_detached(uint32_t scope, const Metric& metric) const;
     void roll_up_counts(const Counting& counting);
+    void settle_times(const Counting& counting);
     void hide_other_passes(const Counting& counting);
     void gather_counts(const Counting& counting);
     void write_column(size_t column);
-    void make_exclusive(size_t column, bool is_count);
+    void make_exclusive(size_t column);
     void gather_values(size_t column);
     void hide_unselected(size_t column);
     void remove_parts();

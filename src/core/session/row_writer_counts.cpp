@@ -40,6 +40,9 @@ void RowWriter::add_piece(const Counting& counting, uint32_t scope, uint32_t enc
         return;
     }
     is_plain_sum_ = false;
+    // The enclosing query has counted work that is not its own, and there is nothing to take away.
+    if (encloser < reserved_parent && (scopes_[scope].flags & ScopeRecord::adopted) != 0)
+        tallies_[encloser].spoiled = piece.status;
     if (piece.status == GPUM_STATUS_DROPPED) {
         tally.is_lost = tally.is_dropped = true;
     } else {
@@ -59,7 +62,8 @@ void RowWriter::add_segments(const Counting& counting, const Execution& executio
     const SlotLane& lane = recording.lanes[coverage.lane];
     const uint32_t stride = lane.pool()->words_per_slot();
     const bool reads_itself = !lane.pool()->traits().is_read_by_backend;
-    const bool subtracts = lane_nests_ && counting.column.aggregation == GPUM_AGGREGATION_SUM;
+    const bool subtracts =
+        lane_nests_ && counting.column.aggregation == GPUM_AGGREGATION_SUM && !counting.metric.is_elapsed_time;
     const auto scope_of = [&](uint32_t owner) {
         if (owner == ScopeRecord::no_parent) return execution.parent_scope;
         return owner < reserved_parent ? execution.first_scope + owner : owner;
@@ -101,9 +105,10 @@ void RowWriter::count_execution(const Counting& counting, const Execution& execu
         recording.for_each_scope([&](uint32_t i, const ScopeRecord& record) {
             const bool is_counted = (record.counted & lane) != 0;
             gpum_status own = is_counted ? GPUM_STATUS_VALID : GPUM_STATUS_NOT_COLLECTED;
-            if ((record.refused & lane) != 0) own = is_counted ? GPUM_STATUS_DROPPED : GPUM_STATUS_UNSUPPORTED;
+            const Lanes affected = counting.metric.is_elapsed_time ? Lanes{0} : lane;
+            if ((record.refused & affected) != 0) own = is_counted ? GPUM_STATUS_DROPPED : GPUM_STATUS_UNSUPPORTED;
             if (status == GPUM_STATUS_VALID) statuses[i] = own;
-            tallies[i].is_lost = (record.lost & lane) != 0;
+            tallies[i].is_lost = (record.lost & affected) != 0 || (record.flags & ScopeRecord::left_open) != 0;
             tallies[i].is_dropped = (record.flags & ScopeRecord::dropped_counts) != 0;
             is_plain_sum_ = is_plain_sum_ && !tallies[i].is_lost;
         });
@@ -169,6 +174,17 @@ void RowWriter::roll_up_counts(const Counting& counting) {
     }
 }
 
+// Each scope has its own query's time.
+void RowWriter::settle_times(const Counting& counting) {
+    for (uint32_t i = 0; i < count_; ++i) {
+        Value value{counting.values[i], counting.statuses[i]};
+        if (value.is_valid() && tallies_[i].pieces == 0) value.status = GPUM_STATUS_DROPPED;
+        if (!value.is_valid()) value.bits = GPUM_NO_VALUE;
+        batch_->set_value(counting.index, first_row_ + i,
+                          value.is_valid() && tallies_[i].is_lost ? Value::partial(value.bits) : value);
+    }
+}
+
 void RowWriter::write_counts(size_t column) {
     const Selection& selection = *batch_->selection;
     const Counting counting{
@@ -178,17 +194,24 @@ void RowWriter::write_counts(size_t column) {
         selection.metric(column).portable_name == gpu_duration ? static_cast<uint64_t>(longest_ns(submission_->window))
                                                                : UINT64_MAX};
     is_plain_sum_ = counting.column.aggregation == GPUM_AGGREGATION_SUM &&
-                    counting.column.storage == GPUM_STORAGE_U64 && counting.metric.kind != GPUM_KIND_PERCENT;
+                    counting.column.storage == GPUM_STORAGE_U64 && counting.metric.kind != GPUM_KIND_PERCENT &&
+                    !counting.metric.is_elapsed_time;
     std::fill_n(counting.values, count_, 0);
     for (const Execution& execution : submission_->executions) count_execution(counting, execution);
-    roll_up_counts(counting);
-    if (counting.column.is_exclusive != 0) make_exclusive(column, true);
+    if (counting.metric.is_elapsed_time) {
+        settle_times(counting);
+    } else {
+        roll_up_counts(counting);
+    }
+    if (counting.column.is_exclusive != 0) make_exclusive(column);
     gather_counts(counting);
     hide_other_passes(counting);
 }
 
 // Time is taken from a parent only for children that it encloses; counts follow parentage wherever it leads.
-void RowWriter::make_exclusive(size_t column, bool is_count) {
+void RowWriter::make_exclusive(size_t column) {
+    const Metric& metric = batch_->selection->metric(column);
+    const bool is_time = metric.is_from_timestamps || metric.is_elapsed_time;
     uint64_t* const values = batch_->values(column) + first_row_;
     gpum_status* const statuses = batch_->statuses(column) + first_row_;
     const gpum_storage storage = batch_->selection->columns()[column].storage;
@@ -198,9 +221,7 @@ void RowWriter::make_exclusive(size_t column, bool is_count) {
         if (statuses[i] == GPUM_STATUS_PARTIAL) values[i] = GPUM_NO_VALUE;
         const uint32_t parent = scopes_[i].parent;
         if (parent >= reserved_parent || statuses[parent] != GPUM_STATUS_VALID) continue;
-        if (is_count ? is_detached(i, batch_->selection->metric(column))
-                     : (scopes_[i].flags & ScopeRecord::adopted) != 0)
-            continue;
+        if (is_detached(i, metric) || (is_time && (scopes_[i].flags & ScopeRecord::adopted) != 0)) continue;
         if (statuses[i] == GPUM_STATUS_VALID) {
             values[parent] =
                 add_bits(values[parent], is_unsigned ? std::min(values[parent], values[i]) : values[i], storage, -1);
@@ -216,13 +237,19 @@ void RowWriter::make_exclusive(size_t column, bool is_count) {
 
 void RowWriter::gather_values(size_t column) {
     const gpum_column& selected = batch_->selection->columns()[column];
+    const bool is_time = batch_->selection->metric(column).is_elapsed_time && selected.is_exclusive == 0;
     for (const Link& link : links_) {
         if (selected.is_exclusive != 0 && !link.are_parts) continue;
         Total& total = totals_->row_for(link.reserved, registry_).totals[column];
         for (uint32_t i = link.first; i < link.end; ++i) {
-            if (scopes_[i].parent >= reserved_parent) total.add(batch_->value(column, first_row_ + i), selected);
+            if (scopes_[i].parent < reserved_parent) continue;
+            const Value value = batch_->value(column, first_row_ + i);
+            is_time&& link.are_parts ? total.add_own_time(value, selected) : total.add(value, selected);
         }
     }
+    if (!is_time) return;
+    for (const uint32_t i : outermost_)
+        totals_->row_for(0, registry_).totals[column].add_own_time(batch_->value(column, first_row_ + i), selected);
 }
 
 void RowWriter::gather_counts(const Counting& counting) {
@@ -243,7 +270,7 @@ void RowWriter::gather_counts(const Counting& counting) {
         const QueryPlan::Coverage coverage = recording.plan->coverage_of(counting.key);
         gpum_status status = status_of(execution, coverage, counting.metric);
         if (status == GPUM_STATUS_VALID && recording.lanes[coverage.lane].slot_count() == 0)
-            status = GPUM_STATUS_DROPPED;
+            status = recording.lanes[coverage.lane].is_exhausted() ? GPUM_STATUS_DROPPED : GPUM_STATUS_NOT_COLLECTED;
         if (status != GPUM_STATUS_VALID) total_of(0).add(Value::missing(status), counting.column);
     }
 }

@@ -6,6 +6,16 @@
 
 namespace gpum {
 
+namespace {
+
+bool reruns_unread_slots(const Recording* recording) {
+    return recording->is_ended &&
+           ((recording->traits.is_reusable && recording->plan->single_view != 0) ||
+            std::ranges::any_of(recording->secondaries, reruns_unread_slots, &Recording::Secondary::recording));
+}
+
+} // namespace
+
 SessionLimits::SessionLimits(uint32_t max_scopes) {
     if (max_scopes > largest_max_scopes)
         fail(GPUM_ERROR_INVALID_PARAMETER, "`max_scopes` is above ", largest_max_scopes, ".");
@@ -81,7 +91,15 @@ void Session::start(Recorder& recorder, std::unique_lock<BriefMutex>& lock) {
                                                    ? replay_->program->queries(replay_->frame.pass, recorder.traits)
                                                    : program_->queries(pass_, recorder.traits);
     const bool paused = is_paused_;
+    // A program that counts in some of its recorders knows how to.
+    if (recorder.traits.counts && advice_given_.empty()) advice_given_.push_back(QueryPlan::does_not_count);
+    const bool advises = queries->advice != nullptr && std::ranges::count(advice_given_, queries->advice) == 0;
+    if (advises) advice_given_.push_back(queries->advice);
     lock.unlock();
+    if (advises) {
+        context_->log().write(GPUM_LOG_WARNING, concat("A recorder will not measure ", quoted(queries->unmeasured->uri),
+                                                       ". ", queries->advice));
+    }
     recorder.start(std::move(queries), paused);
     if (recorder.skipped_lanes != 0) has_skipped_lane_.store(true);
 }
@@ -117,6 +135,8 @@ void Session::wake(Recorder& idle) {
     Session& session = idle.session();
     require_usable(*session.backend_);
     std::unique_lock lock(session.mutex_);
+    session.immediate_selection_ = session.program_->selection();
+    session.immediate_pass_ = session.pass_;
     session.start(idle, lock);
 }
 
@@ -135,6 +155,9 @@ std::string Session::submit_immediate(uint64_t frame_number) {
     Submission& submission = prepare(this, {&primary, 1}, frame_number);
     submission.follow_work();
     commit(submission, true);
+    lock.lock();
+    immediate_selection_.reset();
+    lock.unlock();
     return problem;
 }
 
@@ -175,8 +198,8 @@ Frame& Session::frame_numbered(uint64_t number) {
     if (position != frames_.end() && (*position)->number == number) return **position;
     Frame& frame = spare_frames_.take([] { return std::make_unique<Frame>(); });
     frame.number = number;
-    frame.selection = program_->selection();
-    frame.pass = pass_;
+    frame.selection = immediate_selection_ ? immediate_selection_ : program_->selection();
+    frame.pass = immediate_selection_ ? immediate_pass_ : pass_;
     frame.rows_per_boundary = {};
     frame.totals.reset(frame.selection->columns().size());
     frames_.insert(position, &frame);
@@ -240,8 +263,14 @@ void Session::check_executions(const Submission& submission, uint32_t queue) con
 
 Submission& Session::prepare(const void* queue_handle, std::span<Recording* const> primaries, uint64_t frame_number) {
     constexpr size_t backlog_worth_collecting = 32;
+    // The results of its last run are taken if they are ready, and must not be read while this one resets them.
+    std::unique_lock collecting(collect_mutex_, std::defer_lock);
+    if (std::ranges::any_of(primaries, reruns_unread_slots)) {
+        collecting.lock();
+        collect();
+    }
     std::unique_lock lock(mutex_);
-    if (submits_in_flight_ >= backlog_worth_collecting) {
+    if (submits_in_flight_ >= backlog_worth_collecting && !collecting) {
         lock.unlock();
         pump();
         lock.lock();
@@ -275,6 +304,7 @@ Submission& Session::prepare(const void* queue_handle, std::span<Recording* cons
     ++submits_in_flight_;
     submission.queue = index;
     lock.unlock();
+    if (collecting) collecting.unlock();
 
     submission.window.submitted_ns = primaries.front()->traits.runs_at_once
                                          ? std::ranges::min(primaries, {}, &Recording::started_ns)->started_ns

@@ -139,8 +139,11 @@ private:
 
     mutable BriefMutex mutex_;
     std::shared_ptr<Program> program_;
-    uint32_t pass_ = 0;              // While passes rotate.
-    std::unique_ptr<Replay> replay_; // Replaced, and merged into, under both locks.
+    uint32_t pass_ = 0;                                    // While passes rotate.
+    std::unique_ptr<Replay> replay_;                       // Replaced, and merged into, under both locks.
+    std::shared_ptr<const Selection> immediate_selection_; // What the immediate recorder began its frame with.
+    uint32_t immediate_pass_ = 0;
+    std::vector<const char*> advice_given_;
     Recycler<Recorder> recorders_;
     std::deque<Queue> queues_;
     Recycler<Frame> spare_frames_;

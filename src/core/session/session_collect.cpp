@@ -67,16 +67,17 @@ void Session::complete_frames() {
         collector_.complete(frame);
         const uint64_t number = frame.number;
         const uint64_t dropped = frame.totals.dropped_scopes;
+        const bool lacked_slots = frame.totals.lacked_slots;
         lock.lock();
         std::erase(frames_, &frame);
         frame.selection.reset();
         spare_frames_.give_back(frame);
 
-        if (dropped == 0 || std::exchange(has_warned_of_drops_, true)) continue;
+        if ((dropped == 0 && !lacked_slots) || std::exchange(has_warned_of_drops_, true)) continue;
         lock.unlock();
-        context_->log().write(GPUM_LOG_WARNING, concat("Frame ", number, " lost ", dropped,
-                                                       " scopes to `max_scopes` or to "
-                                                       "errors. Later losses are counted, but not logged."));
+        const std::string loss = dropped != 0 ? concat("lost ", dropped, " scopes to `max_scopes` or to errors")
+                                              : "ran out of query slots, so some of its values are dropped";
+        context_->log().write(GPUM_LOG_WARNING, concat("Frame ", number, " ", loss, ". Later losses are not logged."));
         lock.lock();
     }
     may_have_rows_.store(submits_in_flight_ > 0, std::memory_order_relaxed);
@@ -148,8 +149,8 @@ void Session::close(uint64_t timeout_ns) {
             return std::ranges::all_of(queue.in_flight, &Submission::is_committed);
         });
         fail(GPUM_ERROR_BUSY, "The session was not destroyed, because ", submits_in_flight_,
-             " submits have not finished. ",
-             all_committed ? "Let the queues run, then destroy it again. If the driver ran out of memory for a fence, "
+             " of its submits have not finished. ",
+             all_committed ? "Let their work finish, then destroy it again. If Vulkan ran out of memory for a fence, "
                              "first submit any recorder to that queue."
                            : "Commit every submit that was prepared.");
     }

@@ -5,11 +5,11 @@
 namespace gpum {
 
 SlotBlock* SlotPool::acquire_chain() {
-    return blocks_.acquire_chain(traits_.blocks_per_page, [this](SlotBlock* blocks, uint32_t count) {
-        const uint64_t page = create_page(count * SlotBlock::size);
+    return blocks_->acquire_chain(traits_.blocks_per_page, [this](SlotBlock* blocks, uint32_t count) {
+        const uint64_t page = create_page(count * traits_.slots_per_block);
         if (page == 0) return false;
-        for (uint32_t i = 0; i < count; ++i) blocks[i].first = {page, i * SlotBlock::size};
-        slot_count_ += count * SlotBlock::size;
+        for (uint32_t i = 0; i < count; ++i) blocks[i].first = {page, i * traits_.slots_per_block};
+        slot_count_ += count * traits_.slots_per_block;
         return true;
     });
 }
@@ -53,7 +53,7 @@ bool SlotLane::grow() noexcept {
     block->unread.reset();
     result_offset_ = slot_count() - block->first.index;
     next_ = block->first;
-    end_ = next_.index + SlotBlock::size;
+    end_ = next_.index + pool_->traits().slots_per_block;
     return true;
 }
 

@@ -22,7 +22,7 @@ struct alignas(64) SlotBlock : PooledBlock<SlotBlock> {
     // Marks the further slots of a multiview count, which a driver may never write.
     static constexpr uint32_t extra_view = 1U << 31U;
 
-    Slot first; // Its index is a multiple of `size`.
+    Slot first; // For timestamps, its index is a multiple of `size`.
     uint32_t used = 0;
     std::bitset<size> unread;               // Reset with the rest, but never read.
     std::array<uint32_t, size> owners{};    // For counting queries: the scope that each slot counts for.
@@ -43,6 +43,7 @@ struct SlotTraits {
 
     uint32_t values_per_slot = 1;
     uint32_t blocks_per_page = 16;
+    uint32_t slots_per_block = SlotBlock::size; // Fewer, where slots are scarce.
     uint32_t passes = 0; // For a pool whose pass is picked at submit, the runs that one result takes.
     Extent extent = Extent::anywhere;
     bool nests = false; // Several of its queries can be active at once.
@@ -53,7 +54,11 @@ struct SlotTraits {
 // The slots of one kind of query, and the calls that use them.
 class SlotPool {
 public:
-    SlotPool(SlotTraits traits, uint32_t max_blocks) : traits_(traits), blocks_(max_blocks) {}
+    using Blocks = BlockPool<SlotBlock>;
+
+    SlotPool(SlotTraits traits, uint32_t max_blocks) : SlotPool(traits, std::make_shared<Blocks>(max_blocks)) {}
+    // For pools whose slots can serve each other's queries.
+    SlotPool(SlotTraits traits, std::shared_ptr<Blocks> shared) : traits_(traits), blocks_(std::move(shared)) {}
     virtual ~SlotPool() = default;
 
     // Called on recording threads. Timestamps are the backend's to write.
@@ -70,7 +75,7 @@ public:
     [[nodiscard]] uint32_t slot_count() const { return slot_count_.load(); }
 
     SlotBlock* acquire_chain();
-    BlockPool<SlotBlock>& blocks() { return blocks_; }
+    Blocks& blocks() { return *blocks_; }
 
 protected:
     // Gives the handle of that many new slots, or 0. One thread at a time.
@@ -79,7 +84,7 @@ protected:
 private:
     const SlotTraits traits_;
     std::atomic<uint32_t> slot_count_{0};
-    BlockPool<SlotBlock> blocks_;
+    const std::shared_ptr<Blocks> blocks_;
 };
 
 // A pool whose pages are arrays on the host, of `width` elements per slot.
@@ -131,6 +136,7 @@ public:
     // No more slots will be taken.
     void finish();
 
+    [[nodiscard]] bool is_exhausted() const { return is_exhausted_; }
     [[nodiscard]] SlotPool* pool() const { return pool_; }
     [[nodiscard]] const SlotBlock* first_block() const { return blocks_.first(); }
     [[nodiscard]] SlotBlock& last_block() const { return *blocks_.last(); }

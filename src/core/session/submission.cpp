@@ -8,8 +8,8 @@ namespace {
 // Joins neighbours, so that a recorder's blocks usually take one driver call.
 void append_range(std::vector<SlotRange>& ranges, const SlotRange& next) {
     SlotRange* const last = ranges.empty() ? nullptr : &ranges.back();
-    if (last != nullptr && last->pool == next.pool && last->first.pool == next.first.pool &&
-        last->first.index + last->count == next.first.index &&
+    if (last != nullptr && last->pool == next.pool && last->execution == next.execution &&
+        last->first.pool == next.first.pool && last->first.index + last->count == next.first.index &&
         last->first_word + (size_t{last->count} * last->words_per_slot) == next.first_word) {
         last->count += next.count;
     } else {
@@ -46,11 +46,13 @@ bool Submission::add_execution(Recording& recording, uint32_t parent_scope, uint
     return has_repeat;
 }
 
-void Submission::add_ranges(const SlotLane& lane, bool is_reset, bool is_read) {
+void Submission::add_ranges(const Execution& execution, const SlotLane& lane, bool is_reset, bool is_read) {
     SlotPool* const pool = lane.pool();
     for (const SlotBlock* block = lane.first_block(); block != nullptr; block = block->next) {
         const uint32_t stride = pool->words_per_slot();
-        const SlotRange whole{block->first, block->used, stride, pool, word_count};
+        const Execution* const owner =
+            pool->traits().is_reset_by_backend && !pool->traits().is_read_by_backend ? &execution : nullptr;
+        const SlotRange whole{block->first, block->used, stride, pool, word_count, owner};
         std::vector<SlotRange>& ranges = pool->traits().is_read_by_backend ? reads : own_reads;
         if (is_reset && pool->traits().is_reset_by_backend) append_range(resets, whole);
         if (is_read && block->unread.none()) {
@@ -99,7 +101,7 @@ void Submission::lay_out_slots(uint32_t pass) {
         const Recording& recording = *execution.recording;
         execution.first_word = word_count;
         if (execution.is_readable) optional_slots += recording.optional_slots;
-        add_ranges(recording.timestamps, true, execution.is_readable);
+        add_ranges(execution, recording.timestamps, true, execution.is_readable);
         for (size_t i = 0; i < recording.lanes.size(); ++i) {
             const uint32_t needed = recording.lanes[i].pool()->traits().passes;
             // A reset clears every pass.
@@ -107,7 +109,7 @@ void Submission::lay_out_slots(uint32_t pass) {
             const bool is_last = needed <= 1 || counter_pass + 1 == needed;
             if (!is_last) execution.unfinished_lanes |= lane_bit(i);
             if (is_last && needed > 1 && !continues) execution.spoiled_lanes |= lane_bit(i);
-            add_ranges(recording.lanes[i], !continues,
+            add_ranges(execution, recording.lanes[i], !continues,
                        execution.is_readable && (needed <= 1 || (is_last && continues)));
         }
     }
@@ -128,19 +130,20 @@ void Submission::use_host_words() {
 }
 
 Readout Submission::read_own() {
+    for (Execution& execution : executions) {
+        if (!execution.recording->traits.is_reusable) continue;
+        if (std::atomic_ref(execution.recording->last_visit).load() != serial)
+            execution.overtaken_lanes = execution.recording->plan->single_view;
+    }
     Readout readout = Readout::complete;
     for (size_t i = own_reads_done_; i < own_reads.size(); ++i) {
         const SlotRange& range = own_reads[i];
+        if (range.execution != nullptr && range.execution->overtaken_lanes != 0) continue;
         const Readout result = range.pool->read(range.first, range.count, &words[range.first_word]);
         if (result == Readout::lost) return result;
         // One that failed has left its slots unwritten, which costs only their values.
         if (result == Readout::pending) readout = result;
         if (readout == Readout::complete) own_reads_done_ = i + 1;
-    }
-    for (Execution& execution : executions) {
-        if (!execution.recording->traits.is_reusable) continue;
-        if (std::atomic_ref(execution.recording->last_visit).load() != serial)
-            execution.overtaken_lanes = execution.recording->plan->single_view;
     }
     return readout;
 }

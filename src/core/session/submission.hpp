@@ -24,7 +24,8 @@ struct SlotRange {
     uint32_t count = 0;
     uint32_t words_per_slot = 0;
     SlotPool* pool = nullptr;
-    size_t first_word = 0; // Where their results go.
+    size_t first_word = 0;                // Where their results go.
+    const Execution* execution = nullptr; // Set if its next run could reset them before they are read.
 };
 
 // One submit, from when it is prepared until its rows are made. Backends add the means to finish and read it.
@@ -89,7 +90,7 @@ protected:
 
 private:
     bool add_execution(Recording& recording, uint32_t parent_scope, uint64_t visit);
-    void add_ranges(const SlotLane& lane, bool is_reset, bool is_read);
+    void add_ranges(const Execution& execution, const SlotLane& lane, bool is_reset, bool is_read);
 
     std::vector<uint64_t> host_words_;
     size_t own_reads_done_ = 0;

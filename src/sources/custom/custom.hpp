@@ -15,27 +15,19 @@ public:
     UserSource(const UserSource&) = delete;
     UserSource& operator=(const UserSource&) = delete;
 
-    // The first of SlotBlock::size slots. Any thread.
-    std::optional<uint32_t> take_slots();
-    void return_slots(uint32_t first) noexcept;
-
     gpum_custom_source_desc desc; // Its strings and arrays have been copied.
     std::string name;
     std::string description;
     std::vector<GroupSpec> groups;
     bool owns_user_data = false;
-
-private:
-    std::mutex mutex_;
-    std::vector<uint32_t> returned_;
-    uint32_t next_slot_ = 0;
+    std::shared_ptr<SlotPool::Blocks> blocks;
+    uint32_t next_slot = 0; // Changed only as `blocks` grows.
 };
 
 // A pool whose pages are runs of the user's slot numbers.
 class NumberedPool : public SlotPool {
 public:
-    NumberedPool(std::shared_ptr<UserSource> source, SlotTraits traits, uint32_t max_blocks);
-    ~NumberedPool() override;
+    NumberedPool(std::shared_ptr<UserSource> source, SlotTraits traits);
 
     static uint32_t number_of(Slot slot) { return static_cast<uint32_t>(slot.pool - 1) + slot.index; }
 
@@ -46,8 +38,6 @@ protected:
 
 private:
     uint64_t create_page(uint32_t slots) override;
-
-    std::vector<uint32_t> pages_;
 };
 
 // These need the context's lock.

@@ -15,8 +15,8 @@ SlotTraits traits_of(const UserSource& source, size_t values) {
 
 class QueryPool final : public NumberedPool {
 public:
-    QueryPool(const std::shared_ptr<UserSource>& source, std::vector<uint32_t> metrics, uint32_t max_blocks)
-        : NumberedPool(source, traits_of(*source, metrics.size()), max_blocks), metrics_(std::move(metrics)) {}
+    QueryPool(const std::shared_ptr<UserSource>& source, std::vector<uint32_t> metrics)
+        : NumberedPool(source, traits_of(*source, metrics.size())), metrics_(std::move(metrics)) {}
 
     void begin(void* commands, Slot slot) override {
         const gpum_custom_query query = query_for(number_of(slot));
@@ -75,9 +75,8 @@ public:
 
     void add_queries(LaneBuilder& builder) override {
         const std::vector<uint32_t> metrics = ordinals_of(builder.wanted);
-        builder.add_lane(
-            builder.pool(metrics, [&] { return std::make_shared<QueryPool>(source_, metrics, builder.max_blocks); }),
-            builder.wanted);
+        builder.add_lane(builder.pool(metrics, [&] { return std::make_shared<QueryPool>(source_, metrics); }),
+                         builder.wanted);
     }
 
 private:

@@ -7,8 +7,7 @@ namespace {
 
 class TimestampPool final : public NumberedPool {
 public:
-    TimestampPool(std::shared_ptr<UserSource> source, uint32_t max_blocks)
-        : NumberedPool(std::move(source), {}, max_blocks) {}
+    explicit TimestampPool(std::shared_ptr<UserSource> source) : NumberedPool(std::move(source), {}) {}
 
     Readout read(Slot first, uint32_t count, uint64_t* words) override {
         std::array<uint64_t, SlotBlock::size> ticks{};
@@ -35,8 +34,8 @@ public:
 
 class PlainBackend final : public Backend {
 public:
-    PlainBackend(std::shared_ptr<UserSource> clock, SessionLimits limits) : clock_(std::move(clock)) {
-        if (clock_) timestamps_.emplace(clock_, limits.slot_blocks);
+    explicit PlainBackend(std::shared_ptr<UserSource> clock) : clock_(std::move(clock)) {
+        if (clock_) timestamps_.emplace(clock_);
     }
 
     std::vector<SourceFactory> sources() override {
@@ -104,7 +103,7 @@ std::shared_ptr<Session> create_session(const std::shared_ptr<Context>& context,
     const SessionLimits limits(desc.max_scopes);
     std::shared_ptr<UserSource> clock = find_clock(*context, desc.clock_source);
     const char* const default_metrics = clock ? gpu_duration : "cpu.duration";
-    return std::make_shared<Session>(context, std::make_unique<PlainBackend>(std::move(clock), limits),
+    return std::make_shared<Session>(context, std::make_unique<PlainBackend>(std::move(clock)),
                                      desc.metrics != nullptr ? desc.metrics : default_metrics, desc.pass_mode, limits);
 }
 

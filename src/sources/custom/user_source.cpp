@@ -10,6 +10,7 @@ namespace {
 
 constexpr uint32_t max_entries = 65'536;
 constexpr uint32_t default_slots = 65'536;
+constexpr uint32_t min_slots = 2 * SlotBlock::size; // For one recorder's timestamps and queries.
 constexpr uint32_t max_slots = 1U << 24U;
 
 std::string text_from(const char* text, std::string_view fallback = "") {
@@ -65,6 +66,7 @@ MetricSpec spec_of(const gpum_custom_metric& metric, uint32_t index, const gpum_
     check_enum("A metric's `direction`", metric.direction, names::directions.size());
     const std::string key = identifier_from(metric.key, "A metric's `key`");
     const bool has_portable_name = !or_empty(metric.portable_name).empty();
+    const bool is_narrow_sum = metric.storage == GPUM_STORAGE_U32 && metric.aggregation == GPUM_AGGREGATION_SUM;
     return {.key = key,
             .portable_name =
                 has_portable_name ? lower(identifier_from(metric.portable_name, "A metric's `portable_name`")) : "",
@@ -76,7 +78,7 @@ MetricSpec spec_of(const gpum_custom_metric& metric, uint32_t index, const gpum_
             .ordinal = index,
             .categories = metric.categories != 0 ? metric.categories : gpum_category{GPUM_CATEGORY_UNDEFINED},
             .kind = metric.kind,
-            .storage = metric.storage,
+            .storage = is_narrow_sum ? gpum_storage{GPUM_STORAGE_U64} : metric.storage,
             .aggregation = metric.aggregation,
             .reach = desc.begin_query != nullptr ? GPUM_REACH_SCOPE : GPUM_REACH_DEVICE,
             .direction = metric.direction,
@@ -109,8 +111,8 @@ UserSource::UserSource(const gpum_custom_source_desc& given)
     if (desc.slot_count == 0) desc.slot_count = default_slots;
     if (desc.timestamp_bits == 0) desc.timestamp_bits = 64;
     if (desc.timestamp_period_ns == 0) desc.timestamp_period_ns = 1;
-    if (desc.slot_count < SlotBlock::size || desc.slot_count > max_slots) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "`slot_count` must be from ", SlotBlock::size, " to ", max_slots, ".");
+    if (desc.slot_count < min_slots || desc.slot_count > max_slots) {
+        fail(GPUM_ERROR_INVALID_PARAMETER, "`slot_count` must be from ", min_slots, " to ", max_slots, ".");
     }
     if (desc.timestamp_bits < 16 || desc.timestamp_bits > 64)
         fail(GPUM_ERROR_INVALID_PARAMETER, "`timestamp_bits` must be from 16 to 64.");
@@ -118,45 +120,23 @@ UserSource::UserSource(const gpum_custom_source_desc& given)
     if (!has_sane_period) fail(GPUM_ERROR_INVALID_PARAMETER, "`timestamp_period_ns` must be from 0.001 to 1,000,000.");
     check_callbacks(desc);
     groups = groups_of(desc);
-    returned_.reserve(desc.slot_count / SlotBlock::size);
+    blocks = std::make_shared<SlotPool::Blocks>(desc.slot_count / SlotBlock::size);
 }
 
 UserSource::~UserSource() {
     if (owns_user_data && desc.destroy != nullptr) desc.destroy(desc.user_data);
 }
 
-std::optional<uint32_t> UserSource::take_slots() {
-    const std::scoped_lock lock(mutex_);
-    if (returned_.empty()) {
-        if (desc.slot_count - next_slot_ < SlotBlock::size) return std::nullopt;
-        return std::exchange(next_slot_, next_slot_ + SlotBlock::size);
-    }
-    const uint32_t first = returned_.back();
-    returned_.pop_back();
-    return first;
-}
-
-void UserSource::return_slots(uint32_t first) noexcept {
-    const std::scoped_lock lock(mutex_);
-    returned_.push_back(first);
-}
-
-NumberedPool::NumberedPool(std::shared_ptr<UserSource> source, SlotTraits traits, uint32_t max_blocks)
+NumberedPool::NumberedPool(std::shared_ptr<UserSource> source, SlotTraits traits)
     : SlotPool({.values_per_slot = traits.values_per_slot,
                 .blocks_per_page = 1,
                 .extent = traits.extent,
                 .nests = traits.nests},
-               max_blocks),
+               source->blocks),
       source_(std::move(source)) {}
 
-NumberedPool::~NumberedPool() {
-    for (const uint32_t first : pages_) source_->return_slots(first);
-}
-
-uint64_t NumberedPool::create_page(uint32_t /*slots*/) {
-    pages_.reserve(std::bit_ceil(pages_.size() + 1));
-    const std::optional<uint32_t> first = source_->take_slots();
-    return first ? uint64_t{pages_.emplace_back(*first)} + 1 : 0;
+uint64_t NumberedPool::create_page(uint32_t slots) {
+    return uint64_t{std::exchange(source_->next_slot, source_->next_slot + slots)} + 1;
 }
 
 Readout NumberedPool::readout_of(gpum_result result) {

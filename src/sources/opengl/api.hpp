@@ -14,6 +14,8 @@ namespace gl {
 constexpr Enum no_error = 0;
 constexpr Enum invalid_enum = 0x0500;
 constexpr Enum invalid_value = 0x0501;
+constexpr Enum stack_overflow = 0x0503;
+constexpr Enum stack_underflow = 0x0504;
 constexpr Enum invalid_framebuffer_operation = 0x0506;
 constexpr Enum context_lost = 0x0507;
 
@@ -26,6 +28,11 @@ constexpr Enum max_texture_size = 0x0D33;
 constexpr Enum device_uuid = 0x9597;
 constexpr Enum draw_framebuffer = 0x8CA9;
 constexpr Enum draw_framebuffer_binding = 0x8CA6;
+
+constexpr Enum debug_output = 0x92E0;
+constexpr Enum debug_source_third_party = 0x8249;
+constexpr Enum max_debug_group_stack_depth = 0x826C;
+constexpr Enum debug_group_stack_depth = 0x826D;
 
 constexpr Enum query_counter_bits = 0x8864;
 constexpr Enum query_result = 0x8866;
@@ -64,6 +71,12 @@ struct Functions {
     Enum (*get_error)() = nullptr;
     void (*flush)() = nullptr;
     void (*bind_buffer)(Enum target, Object buffer) = nullptr;
+
+    uint8_t (*is_enabled)(Enum capability) = nullptr;
+    void (*enable)(Enum capability) = nullptr;
+    void (*disable)(Enum capability) = nullptr;
+    void (*push_debug_group)(Enum source, uint32_t id, int32_t length, const char* text) = nullptr;
+    void (*pop_debug_group)() = nullptr;
 
     void (*gen_queries)(int32_t count, Object* out) = nullptr;
     void (*delete_queries)(int32_t count, const Object* queries) = nullptr;

@@ -74,9 +74,7 @@ public:
         const auto info = [](const char* name) {
             return SourceInfo{name, GPUM_SOURCE_API_QUERY, GPUM_GRAPHICS_OPENGL};
         };
-        // A source that is switched off leaves every kind of query to the application.
-        constexpr uint32_t no_queries = GPUM_GL_OWN_STATISTICS | GPUM_GL_OWN_OCCLUSION | GPUM_GL_OWN_TIMERS;
-        const uint32_t flags = unit_->context->is_disabled(source_name) ? no_queries : flags_;
+        const uint32_t flags = unit_->context->is_disabled(source_name) ? switched_off : flags_;
         std::vector<SourceFactory> factories{
             {info(source_name), [this, flags] { return make_query_adapter(driver_, flags); }}};
         for (const Vendor& vendor : vendors) {

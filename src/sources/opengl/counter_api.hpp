@@ -47,7 +47,13 @@ struct Vendor {
     const char* source;
     const char* extension;
     const char* description;
-    std::unique_ptr<CounterApi> (*open)(const Driver& driver);
+    std::unique_ptr<CounterApi> (*make)(const Driver& driver);
+
+    [[nodiscard]] std::unique_ptr<CounterApi> open(const Driver& driver) const {
+        std::unique_ptr<CounterApi> api = make(driver);
+        if (driver.is_mesa_intel) api->rules.shared_unit = "Intel's counter unit";
+        return api;
+    }
 };
 
 std::unique_ptr<CounterApi> open_intel(const Driver& driver);

@@ -22,6 +22,13 @@ Driver::Driver(gpum_gl_get_proc_address get_proc_address, void* (*get_current_co
     }
     has_query_buffer = is_desktop(44) || has("GL_ARB_query_buffer_object") || has("GL_AMD_query_buffer_object");
     if (has_query_buffer) load(gl.bind_buffer, "glBindBuffer");
+    if (is_desktop(43) || has("GL_KHR_debug")) {
+        load(gl.is_enabled, "glIsEnabled");
+        load(gl.enable, "glEnable");
+        load(gl.disable, "glDisable");
+        load(gl.push_debug_group, concat("glPushDebugGroup", is_es ? "KHR" : ""));
+        load(gl.pop_debug_group, concat("glPopDebugGroup", is_es ? "KHR" : ""));
+    }
     is_mesa_intel = vendor.starts_with("Intel") && version.find("Mesa") != std::string::npos;
     needs_flush_to_time = renderer.find("llvmpipe") != std::string::npos;
 }
@@ -124,24 +131,40 @@ void ErrorTrap::draw_to_incomplete_framebuffer() const {
 }
 
 // GL has no call that sets an error, so each is raised by a mistake that has no other effect.
+void ErrorTrap::raise_pending() const {
+    const Functions& functions = driver_.gl;
+    const int32_t depth = functions.pop_debug_group != nullptr ? driver_.integer(gl::debug_group_stack_depth) : 0;
+    uint32_t unused = 0;
+    if (pending_ == gl::invalid_framebuffer_operation) {
+        draw_to_incomplete_framebuffer();
+    } else if (pending_ == gl::stack_underflow && depth == 1) {
+        functions.pop_debug_group();
+    } else if (pending_ == gl::stack_overflow && depth > 0) {
+        const int32_t room = driver_.integer(gl::max_debug_group_stack_depth) - depth;
+        for (int32_t i = 0; i <= room; ++i) functions.push_debug_group(gl::debug_source_third_party, 0, 0, "");
+        for (int32_t i = 0; i < room; ++i) functions.pop_debug_group();
+    } else if (pending_ == gl::invalid_enum || functions.gen_queries == nullptr) {
+        functions.get_string(0);
+    } else if (pending_ == gl::invalid_value) {
+        functions.gen_queries(-1, &unused);
+    } else {
+        functions.get_query_object(0, gl::query_result_available, &unused);
+    }
+}
+
 ErrorTrap::~ErrorTrap() {
     static_cast<void>(take());
+    if (pending_ == gl::no_error || pending_ == gl::context_lost) return;
     const Functions& functions = driver_.gl;
-    uint32_t unused = 0;
+    // A debug callback has heard of this error already.
+    const bool is_reporting = functions.is_enabled != nullptr && functions.is_enabled(gl::debug_output) != 0;
+    if (is_reporting) functions.disable(gl::debug_output);
     try {
-        if (pending_ == gl::no_error || pending_ == gl::context_lost) return;
-        if (pending_ == gl::invalid_framebuffer_operation) {
-            draw_to_incomplete_framebuffer();
-        } else if (pending_ == gl::invalid_enum || functions.gen_queries == nullptr) {
-            functions.get_string(0);
-        } else if (pending_ == gl::invalid_value) {
-            functions.gen_queries(-1, &unused);
-        } else {
-            functions.get_query_object(0, gl::query_result_available, &unused);
-        }
+        raise_pending();
     } catch (...) {
         functions.get_string(0);
     }
+    if (is_reporting) functions.enable(gl::debug_output);
 }
 
 } // namespace gpum::opengl

@@ -73,6 +73,7 @@ public:
 
 private:
     [[nodiscard]] Enum take() const;
+    void raise_pending() const;
     void draw_to_incomplete_framebuffer() const;
 
     const Driver& driver_;

@@ -79,7 +79,8 @@ public:
             MetricSpec& metric = metrics.emplace_back(portable_metric(target.metric));
             metric.is_from_timestamps = metric.is_from_timestamps && timestamp_bits(*driver_) != 0;
             metric.symbol = metric.is_from_timestamps ? "GL_TIMESTAMP" : target.symbol;
-            if (metric.is_from_timestamps) continue;
+            if (flags_ == switched_off) metric.unsupported_reason = "The source 'opengl' is switched off.";
+            if (metric.is_from_timestamps || flags_ == switched_off) continue;
             metric.unsupported_reason = why_missing(target, *driver_);
             if (metric.unsupported_reason.empty()) metric.unsupported_reason = why_barred(target, flags_);
         }

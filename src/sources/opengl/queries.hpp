@@ -11,7 +11,9 @@ inline constexpr const char* source_name = "opengl";
 // 0 if the context has no timestamps.
 uint32_t timestamp_bits(const Driver& driver);
 
-// `flags` are a session's.
+inline constexpr uint32_t switched_off = 1U << 31U;
+
+// `flags` are a session's, or `switched_off`.
 std::unique_ptr<Adapter> make_query_adapter(std::shared_ptr<const Driver> driver, uint32_t flags);
 
 // Each slot has one query object for each target.

@@ -96,7 +96,8 @@ public:
                           .categories = GPUM_CATEGORY_TIMESTAMP,
                           .kind = GPUM_KIND_DURATION,
                           .direction = GPUM_DIRECTION_LOWER_IS_BETTER,
-                          .is_on_host = true}}}};
+                          .is_on_host = true,
+                          .is_elapsed_time = true}}}};
     }
 
     [[nodiscard]] PassRules pass_rules() const override { return {.nests = true}; }

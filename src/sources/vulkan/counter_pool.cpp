@@ -6,7 +6,8 @@ namespace gpum::vulkan {
 namespace {
 
 // A command buffer may use only one pool, unless the device allows several, so then this is all that there is.
-constexpr uint32_t blocks_in_only_pool = 32;
+constexpr uint32_t blocks_in_only_pool = 1024;
+constexpr uint32_t slots_in_its_blocks = 8;
 
 // anv reads its counters only at a query's two ends, and the 32-bit ones can wrap in this time.
 constexpr uint64_t longest_query_ns = 2'000'000'000;
@@ -29,6 +30,7 @@ CounterPool::CounterPool(const LogicalDevice& device, CounterRequest request, Sl
     : QueryPool(device, {.queryType = VK_QUERY_TYPE_PERFORMANCE_QUERY_KHR},
                 {.values_per_slot = static_cast<uint32_t>(request.values.size()),
                  .blocks_per_page = has_many_pools(device) ? 2 : blocks_in_only_pool,
+                 .slots_per_block = has_many_pools(device) ? SlotBlock::size : slots_in_its_blocks,
                  .passes = passes,
                  .extent = extent,
                  .is_reset_by_backend = true},

@@ -93,7 +93,9 @@ public:
         return groups;
     }
 
-    [[nodiscard]] PassRules pass_rules() const override { return {.asks_driver = true, .picks_pass_at_submit = true}; }
+    [[nodiscard]] PassRules pass_rules() const override {
+        return {.asks_driver = true, .picks_pass_at_submit = true, .reruns = true};
+    }
 
     // A counter for whole command buffers would take its pool's other counters away from scopes.
     uint32_t passes_for(std::span<const Metric* const> metrics) override {

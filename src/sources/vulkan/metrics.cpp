@@ -79,6 +79,8 @@ class VulkanAdapter final : public ScopeAdapter {
 public:
     VulkanAdapter(Capabilities capabilities, VulkanBackend* backend) : capabilities_(capabilities), backend_(backend) {}
 
+    [[nodiscard]] PassRules pass_rules() const override { return {.reruns = true}; }
+
     std::vector<GroupSpec> groups() override {
         std::vector<MetricSpec> metrics;
         for (const MetricDefinition& definition : definitions) {
