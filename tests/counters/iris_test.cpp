@@ -133,7 +133,7 @@ TEST_CASE_METHOD(Iris, "the application's pending error survives counter calls, 
         GLint most = 0;
         glGetIntegerv(GL_MAX_DEBUG_GROUP_STACK_DEPTH, &most);
         for (GLint i = 0; i < most; ++i) glPushDebugGroup(GL_DEBUG_SOURCE_APPLICATION, 0, -1, "");
-        glPopDebugGroup();
+        for (GLint i = 1; i < most; ++i) glPopDebugGroup();
     }
     if (error == GL_INVALID_FRAMEBUFFER_OPERATION) {
         glBindFramebuffer(GL_FRAMEBUFFER, incomplete);

@@ -33,8 +33,8 @@ void Recorder::reset(const RecorderTraits& declared) {
     traits = declared;
     scope_count = dropped_scopes = skipped_scopes = optional_slots = part_count_ = muted_depth_ = passes_run = 0;
     rows_per_boundary = {};
-    is_ended = is_unreadable = lost_outermost_scopes = is_pinned_ = pass_suspends_ = has_counters_ = stays_paused_ =
-        false;
+    is_ended = is_unreadable = lost_outermost_scopes = has_orphans_ = is_pinned_ = pass_suspends_ = has_counters_ =
+        stays_paused_ = false;
     irregular_lanes = lost_lanes = skipped_lanes = 0;
     pinned_queue = GPUM_NO_INDEX;
     next_record_ = block_end_ = nullptr;
@@ -132,6 +132,7 @@ Recorder::Begun Recorder::begin_linked_scope(const gpum_scope_desc& desc, gpum_b
     // The child of a scope that was not recorded has no place in the tree.
     if (desc.parent.id == first_scope_id_ + muted_index) {
         if (muted_depth_ == 0) spoil_counts(UINT16_MAX, innermost_);
+        has_orphans_ = true;
         return is_muted_by_drop_ ? Begun{abandon_scope(), true} : skip_scope();
     }
     const uint32_t parent = parent_from(desc.parent.id);
@@ -157,6 +158,16 @@ void Recorder::lose_child_of(uint32_t parent) {
     ScopeBlock* block = scope_blocks.first();
     for (; parent >= ScopeBlock::size; parent -= ScopeBlock::size) block = block->next;
     block->records[parent].lost = irregular_lanes = UINT16_MAX;
+}
+
+// The children of unrecorded scopes may have run anywhere, and descend from any scope that lost a child.
+void Recorder::lose_orphans() {
+    irregular_lanes = UINT16_MAX;
+    for (ScopeBlock* block = scope_blocks.first(); block != nullptr; block = block->next) {
+        for (ScopeRecord& record : block->records) {
+            if ((record.flags & ScopeRecord::lost_children) != 0) record.lost = UINT16_MAX;
+        }
+    }
 }
 
 Recorder::Begun Recorder::open_scope_with_care(uint32_t name, uint64_t tag, uint32_t parent, gpum_boundary boundary,
@@ -256,6 +267,7 @@ std::string Recorder::finish() {
     end_segment();
     end_deferred_queries(whole_queries_);
     scope_blocks.return_unused(supplies_.scope_blocks);
+    if (has_orphans_) lose_orphans();
     timestamps.finish();
     for (SlotLane& lane : lanes) lane.finish();
     rows_per_boundary[boundary_number(GPUM_BOUNDARY_REGION)] =

@@ -169,6 +169,7 @@ private:
     Begun begin_restricted();
     Begun skip_scope();
     void lose_child_of(uint32_t parent);
+    void lose_orphans();
     [[nodiscard]] std::string describe(const ScopeRecord& record) const;
     bool make_room();
     bool may_end(uint64_t id);
@@ -211,6 +212,7 @@ private:
     size_t secondaries_before_ = 0; // Those of earlier declarations.
     uint32_t muted_depth_ = 0;
     bool is_muted_by_drop_ = false;
+    bool has_orphans_ = false;
     bool is_in_pass_ = false;
     bool pass_suspends_ = false;
     bool is_sealed_ = false;         // No command may be recorded here.
