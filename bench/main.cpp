@@ -1,6 +1,7 @@
 // Times a scope beside Tracy and the floor, and the planner. docs/performance.md gives the method.
 #include "contenders.hpp"
 #include "planning.hpp"
+#include "sampling.hpp"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -157,19 +158,38 @@ void measure(size_t scopes, uint32_t seed, Json& rows) {
     rows.push_back(row_of("GL, C, with cpu.duration" + size, gl_cpu_time, gl_floor, gl_tracy, std::nullopt));
 }
 
+// A figure that has no peer, and is better when it is lower.
+Json figure(const std::string& name, double value, const char* unit, std::optional<double> target = {},
+            const Json& floor = nullptr) {
+    return {{"name", name},
+            {"value", value},
+            {"unit", unit},
+            {"floor", floor},
+            {"peer", nullptr},
+            {"target", target ? Json(*target) : Json()},
+            {"met", target ? Json(value < *target) : Json()}};
+}
+
 void measure_planning(uint32_t seed, Json& rows) {
     for (const uint32_t metrics : {10U, 1000U, 10'000U}) {
         for (const auto& [kind, ms] :
              {std::pair("simulated", plan_instances_ms(metrics, seed)), {"tangled", plan_tangle_ms(metrics, seed)}}) {
-            constexpr double target_ms = 10;
-            rows.push_back({{"name", "Planning " + std::to_string(metrics) + " " + kind + " metrics"},
-                            {"value", ms},
-                            {"unit", "ms"},
-                            {"floor", nullptr},
-                            {"peer", nullptr},
-                            {"target", metrics == 1000 ? Json(target_ms) : Json()},
-                            {"met", metrics == 1000 ? Json(ms < target_ms) : Json()}});
+            rows.push_back(figure("Planning " + std::to_string(metrics) + " " + kind + " metrics", ms, "ms",
+                                  metrics == 1000 ? std::optional(10.0) : std::nullopt));
         }
+    }
+}
+
+void measure_sampling(Json& rows) {
+    const SamplingCost cost = sample_at_1_khz();
+    rows.push_back(figure("Sampling at 1 kHz", cost.percent_of_core, "% of a core", 2, cost.floor_percent));
+    rows.push_back(
+        figure("Sampling at 1 kHz, ticks missed", std::max(100 - (cost.samples_per_second / 10), 0.0), "%", 1));
+    for (const size_t processes : {100, 1000, 3000}) {
+        const DrmCost drm = sample_drm_among(processes);
+        const std::string among = " among " + std::to_string(processes) + " processes";
+        rows.push_back(figure("A DRM sample" + among, drm.mean_ms, "ms", 1));
+        rows.push_back(figure("Starting a DRM sampler" + among, drm.full_scan_ms, "ms"));
     }
 }
 
@@ -181,7 +201,9 @@ void print_table(const Json& rows) {
         const auto number = [&](const char* field) { return row.at(field).get<double>(); };
         std::printf("%-44s", row.at("name").get<std::string>().c_str());
         if (row.at("peer").is_null()) {
-            std::printf(" %24.2f %-25s", number("value"), "ms");
+            std::string unit = row.at("unit");
+            if (!row.at("floor").is_null()) unit += ", floor " + std::to_string(number("floor")).substr(0, 4);
+            std::printf(" %24.2f %-25s", number("value"), unit.c_str());
         } else {
             std::printf(" %7.1f %8.1f %7.1f %7.1f %7.1f %9.2f", number("record"), number("collect"), number("value"),
                         number("floor"), number("peer"), number("value") / number("peer"));
@@ -207,6 +229,7 @@ int main(int argc, char** argv) try {
     Json rows = Json::array();
     for (const size_t scopes : sizes) measure(scopes, seed, rows);
     measure_planning(seed, rows);
+    measure_sampling(rows);
     if (format == "json") {
         std::puts(rows.dump(2).c_str());
     } else {

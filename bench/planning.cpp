@@ -51,8 +51,8 @@ double plan_tangle_ms(uint32_t metrics, uint32_t seed) {
         for (const uint32_t group : std::set{below(group_count), below(group_count), below(group_count)}) {
             entries.push_back({.key = key.c_str(), .group = group, .aggregation = GPUM_AGGREGATION_SUM});
         }
-        selection +=
-            (i % 10 == 9 ? "f" + key + "=tangle:m" + std::to_string(below(i)) + "+tangle:" : "tangle:") + key + ",";
+        selection += i % 10 == 9 ? "f" + key + "=tangle:m" + std::to_string(below(i)) + "+tangle:" : "tangle:";
+        selection += key + ",";
     }
     const gpumetrics::Context context;
     const auto desc = gpumetrics::sized<gpum_custom_source_desc>(

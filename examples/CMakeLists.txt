@@ -27,6 +27,18 @@ gpum_enable_warnings(example_own_source)
 target_compile_definitions(example_own_source PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(example_own_source PRIVATE example_print)
 
+add_executable(example_sampler sampler.c)
+gpum_enable_warnings(example_sampler)
+target_link_libraries(example_sampler PRIVATE example_print)
+
+add_library(example_cuda_common STATIC common/cuda_driver.c)
+gpum_enable_warnings(example_cuda_common)
+target_link_libraries(example_cuda_common PUBLIC example_print ${CMAKE_DL_LIBS})
+
+add_executable(example_cuda cuda.c)
+gpum_enable_warnings(example_cuda)
+target_link_libraries(example_cuda PRIVATE example_cuda_common)
+
 # The library itself needs no GL to build.
 find_package(OpenGL QUIET COMPONENTS OpenGL EGL)
 if(TARGET OpenGL::EGL AND TARGET OpenGL::OpenGL)

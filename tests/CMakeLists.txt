@@ -11,6 +11,7 @@ add_compile_options(-O0)
 add_library(test_support STATIC support/catch.cpp support/rows.cpp)
 gpum_enable_warnings(test_support)
 target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC $<$<BOOL:${GPUM_SANITIZE}>:GPUM_SANITIZED>)
 target_link_libraries(test_support PUBLIC gpumetrics::gpumetrics gpum::vulkan Threads::Threads
     $<IF:$<VERSION_LESS:${Catch2_VERSION_MAJOR},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 
@@ -55,17 +56,22 @@ if(GPUM_TEST_TOOLS)
     gpum_add_driver_test(counters intel-current-layer counters_test --filenames-as-tags "[#anv_test]")
 endif()
 
+add_library(test_cli STATIC cli/run.cpp cli/server.cpp)
+gpum_enable_warnings(test_cli)
+target_link_libraries(test_cli PUBLIC test_support gpum::json)
+target_compile_definitions(test_cli PUBLIC GPUM_CLI_FILE="$<TARGET_FILE:gpumetrics_cli>")
+add_dependencies(test_cli gpumetrics_cli)
+
 add_library(test_plugin MODULE core/plugin.c)
 target_link_libraries(test_plugin PRIVATE gpumetrics::gpumetrics)
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/broken_loader/libvulkan.so.1 "Not a library")
 
 file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
-gpum_add_test_program(core_test ${core_sources} cli/cli_test.cpp cli/plan_test.cpp cli/run.cpp doubles/engine.cpp)
-target_link_libraries(core_test PRIVATE null_driver gpum::json ${CMAKE_DL_LIBS})
-add_dependencies(core_test gpumetrics_cli null_loader simulated_i915 test_plugin)
+gpum_add_test_program(core_test ${core_sources} cli/cli_test.cpp cli/plan_test.cpp doubles/engine.cpp)
+target_link_libraries(core_test PRIVATE null_driver test_cli ${CMAKE_DL_LIBS})
+add_dependencies(core_test null_loader simulated_i915 test_plugin)
 target_compile_definitions(core_test PRIVATE
     GPUM_BROKEN_LOADER_DIR="${CMAKE_CURRENT_BINARY_DIR}/broken_loader"
-    GPUM_CLI_FILE="$<TARGET_FILE:gpumetrics_cli>"
     GPUM_EXPORTS_FILE="${PROJECT_SOURCE_DIR}/src/capi/exports.txt"
     GPUM_I915_FILE="$<TARGET_FILE:simulated_i915>"
     GPUM_INTEL_DRIVER="${system_intel}"
@@ -77,6 +83,17 @@ if(GPUM_SANITIZE STREQUAL "thread")
     set(core_filter "~[one-thread]")
 endif()
 gpum_add_driver_test(core lavapipe core_test ${core_filter})
+
+file(GLOB sampler_sources CONFIGURE_DEPENDS sampler/*.cpp)
+gpum_add_test_program(sampler_test ${sampler_sources} doubles/host_clock.cpp doubles/kernel_files.cpp)
+target_link_libraries(sampler_test PRIVATE test_cli)
+gpum_add_driver_test(sampler fixtures sampler_test)
+
+gpum_add_test_program(hardware_test hardware/sensors_test.cpp)
+target_link_libraries(hardware_test PRIVATE example_cuda_common)
+if(GPUM_NVIDIA_TOOLS)
+    add_subdirectory(nvidia)
+endif()
 
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 add_executable(example_minimal_disabled ${examples}/minimal/minimal.c ${examples}/common/headless.c ${examples}/common/print.c

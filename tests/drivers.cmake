@@ -1,6 +1,8 @@
 # The drivers that tests run on. A driver that is missing fails its tests; it never skips them.
 set(GPUM_TEST_TOOLS "" CACHE PATH "Where `./dev test --all` has put SwiftShader and a current Mesa")
 
+set(GPUM_NVIDIA_TOOLS "" CACHE PATH "Where it has put NVIDIA's headers, CUPTI and Prometheus")
+
 set(manifests /usr/share/vulkan/icd.d)
 file(GLOB system_lavapipe ${manifests}/lvp_icd.json ${manifests}/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json)
 file(GLOB system_intel ${manifests}/intel_icd.json ${manifests}/intel_icd.${CMAKE_SYSTEM_PROCESSOR}.json)
@@ -28,6 +30,13 @@ if(GPUM_TEST_TOOLS)
     set(swiftshader_environment ${current_layer} VK_ICD_FILENAMES=${GPUM_TEST_TOOLS}/swiftshader/vk_swiftshader_icd.json)
 endif()
 
+# A real GPU in the machine would become the default device.
+foreach(driver ${gpum_test_drivers} ${gpum_test_gl_drivers} intel intel-current-layer)
+    set(${driver}_disabled drm,nvidia.nvml)
+endforeach()
+set(fixtures_disabled nvidia.nvml,vulkan,opengl)
+set(nvidia_disabled drm,vulkan,opengl)
+
 add_library(keep_drivers_loaded MODULE sanitizers/keep_drivers_loaded.cpp)
 target_compile_options(keep_drivers_loaded PRIVATE -fno-sanitize=all)
 target_link_options(keep_drivers_loaded PRIVATE -fno-sanitize=all)
@@ -36,10 +45,10 @@ if(GPUM_SANITIZE)
     set(sanitizer_environment LD_PRELOAD=$<TARGET_FILE:keep_drivers_loaded> ASAN_OPTIONS=verify_asan_link_order=0
         LSAN_OPTIONS=suppressions=${sanitizers}/leaks.txt:print_suppressions=0 TSAN_OPTIONS=suppressions=${sanitizers}/races.txt)
     set(zink_sanitizer_environment LSAN_OPTIONS=suppressions=${sanitizers}/leaks-zink.txt:print_suppressions=0)
-    # Mesa's GL drivers lock with futexes, which TSan cannot see.
+    # Mesa's GL drivers lock with futexes, which TSan cannot see, and unlock where it does not look.
     foreach(driver llvmpipe zink intel)
         list(APPEND ${driver}_sanitizer_environment
-            TSAN_OPTIONS=suppressions=${sanitizers}/races.txt:ignore_noninstrumented_modules=1)
+            TSAN_OPTIONS=suppressions=${sanitizers}/races.txt:ignore_noninstrumented_modules=1:detect_deadlocks=0)
     endforeach()
 endif()
 
@@ -47,6 +56,6 @@ endif()
 function(gpum_add_driver_test name driver)
     add_test(NAME ${name}.${driver} COMMAND ${ARGN})
     set(environment ${${driver}_environment} GPUM_TEST_DRIVER=${driver} NODEVICE_SELECT=1 MESA_SHADER_CACHE_DISABLE=true
-        GPUMETRICS_DISABLE= ${sanitizer_environment} ${${driver}_sanitizer_environment})
+        GPUMETRICS_DISABLE=${${driver}_disabled} ${sanitizer_environment} ${${driver}_sanitizer_environment})
     set_tests_properties(${name}.${driver} PROPERTIES ENVIRONMENT "${environment}" LABELS ${driver} TIMEOUT 900)
 endfunction()

@@ -31,3 +31,6 @@ fi
 run example_own_source
 expect 'engine:draws +3 draws +valid'
 expect 'per_draw +[2-9][.0-9]* ms +valid|per_draw +[0-9]{2,}'
+
+run example_sampler
+expect 'simulated:device.power +120.5 W +valid'

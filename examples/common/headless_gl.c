@@ -34,9 +34,18 @@ void attach_shader(GLuint program, GLenum stage, const char* version_line, const
     glDeleteShader(shader);
 }
 
+static EGLDisplay first_device_display(void) {
+    const PFNEGLQUERYDEVICESEXTPROC query = (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
+    EGLDeviceEXT device = NULL;
+    EGLint count = 0;
+    require(query != NULL && query(1, &device, &count) && count == 1, "Finding a device");
+    return eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, device, NULL);
+}
+
 headless_gl headless_gl_open(EGLenum api, int size) {
     const int is_es = api == EGL_OPENGL_ES_API;
     headless_gl gl = {.display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL)};
+    if (!eglInitialize(gl.display, NULL, NULL)) gl.display = first_device_display();
     require(eglInitialize(gl.display, NULL, NULL) && eglBindAPI(api), "Starting EGL");
 
     const EGLint wanted[] = {EGL_SURFACE_TYPE,

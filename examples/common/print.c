@@ -9,7 +9,7 @@ void check_gpum(gpum_result result) {
     exit(EXIT_FAILURE);
 }
 
-static void print_batch(const gpum_batch* batch) {
+void print_batch(const gpum_batch* batch) {
     for (uint32_t row = 0; row < batch->row_count; ++row) {
         printf("%s, in frame %u\n", batch->names[row], (unsigned)batch->frames[row]);
         for (uint32_t i = 0; i < batch->column_count; ++i) {

@@ -10,6 +10,8 @@ extern "C" {
 /* Ends the program, with the library's message, if a call has failed. */
 void check_gpum(gpum_result result);
 
+void print_batch(const gpum_batch* batch);
+
 /* Prints every row that the reader has. */
 void print_results(gpum_reader reader);
 

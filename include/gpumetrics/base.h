@@ -95,6 +95,9 @@ typedef struct gpum_context_desc {
     /* Comma-separated names of sources that must not query their driver. "vulkan" covers "vulkan.counters" too.
      * GPUMETRICS_DISABLE adds to them. */
     const char* disabled_sources;
+    /* Where the kernel's files are, as in a container that has the host's. Default: "/proc" and "/sys". */
+    const char* procfs;
+    const char* sysfs;
 } gpum_context_desc;
 
 /* The loaded library's ABI version, as major << 16 | minor. Threads: any. */

@@ -121,14 +121,17 @@ typedef struct gpum_source_desc {
     gpum_graphics_api graphics_api; /* Leaves out sources of other APIs. Default: any. */
     gpum_category categories;       /* Keeps metrics that have one of these bits. Default: all. */
     uint32_t flags;
-    uint32_t reserved;
+    uint32_t process_id; /* Whose `process.*` metrics it gives. Default: this process. */
     gpum_device_id device;
-    /* The provider, such as "vulkan". Default: a composite of every available provider that fits. */
+    /* The provider, such as "vulkan". Default: a composite of every available provider that fits, but for
+     * "nvidia.range" and "nvidia.pm", which are slow to load. */
     const char* name;
     /* A selection that the composite is meant for. A provider that it names by URI is included, even "simulated",
      * and it is an error if that one cannot start. Other graphics APIs than that provider's are left out, and if
      * it holds only URIs, no other provider is started. */
     const char* selection;
+    /* An NVIDIA chip such as "GH100", to list and plan its counters with no GPU. Only those two providers take one. */
+    const char* chip;
 } gpum_source_desc;
 
 typedef struct gpum_source_info {
@@ -244,7 +247,8 @@ GPUM_API gpum_result gpum_source_match_metrics(gpum_source source, const char* p
 GPUM_API gpum_result gpum_source_match_prototypes(gpum_source source, const char* pattern, uint32_t* out_indices,
                                                   uint32_t capacity, uint32_t* out_count);
 
-/* Reads a time-based metric now. A metric that needs a session has the status "unsupported". Threads: any. */
+/* Reads a time-based metric now. One that needs a session, or a sampler's window, has the status "unsupported".
+ * Threads: any. */
 GPUM_API gpum_result gpum_source_read(gpum_source source, uint32_t metric, uint64_t* out_value,
                                       gpum_status* out_status);
 

@@ -3,7 +3,7 @@
 #ifndef GPUMETRICS_DISABLED_H
 #define GPUMETRICS_DISABLED_H
 
-#include "results.h"
+#include "sampler.h"
 
 #include <math.h>
 
@@ -43,6 +43,12 @@ static inline gpum_scope gpum_disabled_scope(void) {
 #define gpum_recorder_end(...) GPUM_SKIP(gpum_recorder_end(__VA_ARGS__))
 #define gpum_recorder_release(...) GPUM_SKIP(gpum_recorder_release(__VA_ARGS__))
 #define gpum_session_create_reader(...) GPUM_SKIP(gpum_session_create_reader(__VA_ARGS__))
+#define gpum_sampler_create(...) GPUM_SKIP(gpum_sampler_create(__VA_ARGS__))
+#define gpum_sampler_destroy(...) GPUM_SKIP(gpum_sampler_destroy(__VA_ARGS__))
+#define gpum_sampler_create_reader(...) GPUM_SKIP(gpum_sampler_create_reader(__VA_ARGS__))
+#define gpum_sampler_start(...) GPUM_SKIP(gpum_sampler_start(__VA_ARGS__))
+#define gpum_sampler_stop(...) GPUM_SKIP(gpum_sampler_stop(__VA_ARGS__))
+#define gpum_sampler_tick(...) GPUM_SKIP(gpum_sampler_tick(__VA_ARGS__))
 #define gpum_reader_destroy(...) GPUM_SKIP(gpum_reader_destroy(__VA_ARGS__))
 #define gpum_batch_release(...) GPUM_SKIP(gpum_batch_release(__VA_ARGS__))
 #define gpum_stats_create(...) GPUM_SKIP(gpum_stats_create(__VA_ARGS__))
@@ -92,6 +98,8 @@ static inline gpum_result gpum_disabled_session_info(gpum_session_info* info) {
 #define gpum_plan_get_pass(...) GPUM_REFUSE(gpum_plan_get_pass(__VA_ARGS__))
 #define gpum_plan_destroy(...) GPUM_REFUSE(gpum_plan_destroy(__VA_ARGS__))
 #define gpum_session_get_plan(...) GPUM_REFUSE(gpum_session_get_plan(__VA_ARGS__))
+#define gpum_sampler_get_info(...) GPUM_REFUSE(gpum_sampler_get_info(__VA_ARGS__))
+#define gpum_sampler_get_plan(...) GPUM_REFUSE(gpum_sampler_get_plan(__VA_ARGS__))
 #define gpum_batch_find_row(...) GPUM_REFUSE(gpum_batch_find_row(__VA_ARGS__))
 #define gpum_selection_create(...) GPUM_REFUSE(gpum_selection_create(__VA_ARGS__))
 #define gpum_selection_get_info(...) GPUM_REFUSE(gpum_selection_get_info(__VA_ARGS__))

@@ -15,6 +15,7 @@
 #include "catalog.h"
 #include "plan.h"
 #include "results.h"
+#include "sampler.h"
 #include "session.h"
 
 #ifdef GPUM_DISABLE

@@ -52,6 +52,7 @@ inline void destroy(gpum_session handle) noexcept {
     gpum_session_destroy(handle, to_timeout(std::chrono::seconds(10)));
 }
 inline void destroy(gpum_recorder handle) noexcept { gpum_recorder_release(handle); }
+inline void destroy(gpum_sampler handle) noexcept { gpum_sampler_destroy(handle); }
 inline void destroy(gpum_reader handle) noexcept { gpum_reader_destroy(handle); }
 inline void destroy(gpum_batch_handle handle) noexcept { gpum_batch_release(handle); }
 inline void destroy(gpum_stats handle) noexcept { gpum_stats_destroy(handle); }
@@ -124,6 +125,7 @@ public:
 class Source : public detail::Owner<gpum_source> {
 public:
     using Owner::Owner;
+    Source() = default;
     explicit Source(gpum_context context, const gpum_source_desc& desc = {}) {
         const auto given = sized(desc);
         check(gpum_source_create(context, &given, &handle_));
@@ -306,6 +308,10 @@ public:
         const auto given = sized(desc);
         check(gpum_session_create_reader(session, &given, &handle_));
     }
+    explicit Reader(gpum_sampler sampler, const gpum_reader_desc& desc = {}) {
+        const auto given = sized(desc);
+        check(gpum_sampler_create_reader(sampler, &given, &handle_));
+    }
 
     Batch poll() {
         return Batch(info_from<gpum_batch>([&](auto* out) { return gpum_reader_poll(handle_, out); }));
@@ -333,6 +339,28 @@ public:
     // It has no entries until a frame is complete.
     gpum_snapshot snapshot() {
         return info_from<gpum_snapshot>([&](auto* out) { return gpum_stats_snapshot(handle_, out); });
+    }
+};
+
+class Sampler : public detail::Owner<gpum_sampler> {
+public:
+    Sampler() = default;
+    explicit Sampler(gpum_source source, const gpum_sampler_desc& desc = {}) {
+        const auto given = sized(desc);
+        check(gpum_sampler_create(source, &given, &handle_));
+    }
+
+    gpum_result start() { return check(gpum_sampler_start(handle_)); }
+    gpum_result stop() { return check(gpum_sampler_stop(handle_)); }
+    gpum_result tick() { return check(gpum_sampler_tick(handle_)); }
+
+    [[nodiscard]] gpum_sampler_info info() const {
+        return info_from<gpum_sampler_info>([&](auto* out) { return gpum_sampler_get_info(handle_, out); });
+    }
+    [[nodiscard]] Plan plan() const {
+        gpum_plan found{};
+        check(gpum_sampler_get_plan(handle_, &found));
+        return Plan(found);
     }
 };
 
@@ -376,6 +404,15 @@ public:
     [[nodiscard]] gpum_session_info info() const {
         return info_from<gpum_session_info>([&](auto* out) { return gpum_session_get_info(handle_, out); });
     }
+};
+
+// A session whose one recorder lasts as long as it does.
+class ImmediateSession : public Session {
+public:
+    [[nodiscard]] gpum_recorder recorder() const noexcept { return recorder_; }
+
+protected:
+    gpum_recorder recorder_{};
 };
 
 class Recorder : public detail::Owner<gpum_recorder> {

@@ -8,19 +8,13 @@
 namespace gpumetrics::opengl {
 
 // A session on the current context.
-class Session : public gpumetrics::Session {
+class Session : public ImmediateSession {
 public:
     Session() = default;
     Session(gpum_context context, const gpum_gl_session_desc& desc) {
         const auto given = sized(desc);
         check(gpum_gl_session_create(context, &given, &handle_, &recorder_));
     }
-
-    // It lasts as long as the session.
-    [[nodiscard]] gpum_recorder recorder() const noexcept { return recorder_; }
-
-private:
-    gpum_recorder recorder_{};
 };
 
 } // namespace gpumetrics::opengl

@@ -22,7 +22,10 @@ typedef struct gpum_reader_desc {
     uint32_t max_rows; /* Unread rows to keep. Past that the oldest batches are dropped. Default: 262,144. */
 } gpum_reader_desc;
 
-enum { GPUM_ROW_TIME_ESTIMATED = 1 /* The start and end do not come from a calibrated clock. */ };
+enum {
+    GPUM_ROW_TIME_ESTIMATED = 1, /* The start and end do not come from a calibrated clock. */
+    GPUM_ROW_SAMPLE = 2          /* It comes from a sampler. */
+};
 
 /* Marks a frame as complete. The three times cover its outermost recorded scopes, on all queues. */
 typedef struct gpum_frame {
@@ -89,7 +92,7 @@ GPUM_API gpum_result gpum_session_create_reader(gpum_session session, const gpum
 GPUM_API gpum_result gpum_reader_destroy(gpum_reader reader);
 
 /* Takes the next batch, which you release. With none to give it empties `out_batch` and returns GPUM_NOT_READY,
- * GPUM_END after the session was destroyed, or GPUM_ERROR_DEVICE_LOST. Threads: any. */
+ * GPUM_END after the session or sampler was destroyed, or GPUM_ERROR_DEVICE_LOST. Threads: any. */
 GPUM_API gpum_result gpum_reader_poll(gpum_reader reader, gpum_batch* out_batch);
 
 /* The same, waiting up to `timeout_ns` for a batch. Threads: any. */
@@ -162,8 +165,8 @@ GPUM_API gpum_result gpum_stats_create(gpum_context context, const gpum_stats_de
 /* Threads: any. */
 GPUM_API gpum_result gpum_stats_destroy(gpum_stats stats);
 
-/* Adds the next batch of one session; you still release it. A frame whose rows did not all arrive is left out.
- * Threads: any. */
+/* Adds the next batch of one session or sampler; you still release it. A frame whose rows did not all arrive is left
+ * out. Threads: any. */
 GPUM_API gpum_result gpum_stats_add(gpum_stats stats, gpum_batch_handle batch);
 
 /* GPUM_NOT_READY, with an empty snapshot, until a frame is complete. The arrays live until the next snapshot of these

@@ -17,7 +17,8 @@ double gpum_value_to_double(uint64_t value, gpum_storage storage, gpum_status st
 gpum_result gpum_context_create(const gpum_context_desc* desc, gpum_context* out_context) {
     return guarded(__func__, [&](Call& call) {
         gpum_context& out = output(out_context, "out_context");
-        call.context = std::make_shared<Context>(optional_struct(desc, "desc"), make_providers());
+        const gpum_context_desc given = optional_struct(desc, "desc");
+        call.context = std::make_shared<Context>(given, make_providers(SystemRoots(given)));
         out = call.add<gpum_context>(call.context);
     });
 }

@@ -1,4 +1,4 @@
-#include "capi/call.hpp"
+#include "capi/immediate_session.hpp"
 #include "sources/opengl/backend.hpp"
 
 using namespace gpum;
@@ -11,15 +11,7 @@ gpum_result gpum_gl_session_create(gpum_context context, const gpum_gl_session_d
         gpum_recorder& recorder_handle = output(out_recorder, "out_recorder");
         call.get(context);
         required(input_struct(desc, "desc").get_proc_address, "get_proc_address");
-        const auto [session, recorder] = opengl::create_session(call.context, *desc);
-        const auto added = call.add<gpum_recorder>({session, recorder}, session.get());
-        try {
-            session_handle = call.add<gpum_session>(session, session.get());
-        } catch (...) {
-            try_remove_handle(added.id);
-            throw;
-        }
-        recorder_handle = added;
+        add_immediate_session(call, opengl::create_session(call.context, *desc), session_handle, recorder_handle);
     });
 }
 

@@ -1,5 +1,6 @@
 #include "capi/call.hpp"
 #include "core/results/statistics.hpp"
+#include "core/sampler/sampler.hpp"
 #include "core/session/session.hpp"
 
 using namespace gpum;
@@ -23,16 +24,23 @@ gpum_result take_batch(Call& call, gpum_reader reader, uint64_t timeout_ns, gpum
     return GPUM_SUCCESS;
 }
 
+template <class Handle>
+void create_reader(Call& call, Handle handle, const gpum_reader_desc* desc, gpum_reader* out_reader) {
+    gpum_reader& out = output(out_reader, "out_reader");
+    const auto producer = call.get(handle);
+    const auto reader = std::make_shared<Reader>(producer, optional_struct(desc, "desc").max_rows);
+    producer->add_reader(reader);
+    out = call.add<gpum_reader>(reader);
+}
+
 } // namespace
 
 gpum_result gpum_session_create_reader(gpum_session session, const gpum_reader_desc* desc, gpum_reader* out_reader) {
-    return guarded(__func__, [&](Call& call) {
-        gpum_reader& out = output(out_reader, "out_reader");
-        const auto producer = call.get(session);
-        const auto reader = std::make_shared<Reader>(producer, optional_struct(desc, "desc").max_rows);
-        producer->add_reader(reader);
-        out = call.add<gpum_reader>(reader);
-    });
+    return guarded(__func__, [&](Call& call) { create_reader(call, session, desc, out_reader); });
+}
+
+gpum_result gpum_sampler_create_reader(gpum_sampler sampler, const gpum_reader_desc* desc, gpum_reader* out_reader) {
+    return guarded(__func__, [&](Call& call) { create_reader(call, sampler, desc, out_reader); });
 }
 
 gpum_result gpum_reader_destroy(gpum_reader reader) {

@@ -84,11 +84,11 @@ Provider& Context::provider_named(std::string_view name) const {
     fail(GPUM_ERROR_NOT_FOUND, "There is no source ", quoted(name), ". The sources are ", join(known, ", "), ".");
 }
 
-const std::vector<Device>& Context::devices() {
-    if (devices_) return *devices_;
+std::vector<Device> Context::find_devices(bool loads_graphics) {
     std::vector<Device> found;
     for (Provider* provider : listed_) {
         if (is_disabled(provider->info().name)) continue;
+        if (!loads_graphics && provider->info().graphics_api != GPUM_GRAPHICS_NONE) continue;
         for (Device& device : provider->devices()) {
             const auto known =
                 std::ranges::find_if(found, [&](const Device& other) { return is_same_device(other, device); });
@@ -100,15 +100,25 @@ const std::vector<Device>& Context::devices() {
         }
     }
     std::ranges::stable_sort(found, {}, default_rank);
-    return devices_.emplace(std::move(found));
+    return found;
 }
+
+const std::vector<Device>& Context::devices() { return devices_ ? *devices_ : devices_.emplace(find_devices(true)); }
 
 const Device* Context::device_for(const Provider& provider, const gpum_device_id& id) {
     if (!provider.info().needs_gpu || is_disabled(provider.info().name)) return nullptr;
-    for (const Device& device : devices()) {
-        if (is_default(id) || is_same_device(id, device.id)) return &device;
+    const auto find_in = [&](const std::vector<Device>& known) -> const Device* {
+        const auto found = std::ranges::find_if(
+            known, [&](const Device& device) { return is_default(id) || is_same_device(id, device.id); });
+        return found != known.end() ? &*found : nullptr;
+    };
+    // Graphics drivers take tens of megabytes, which a program that only reads sensors is spared.
+    if (!devices_ && provider.info().graphics_api == GPUM_GRAPHICS_NONE) {
+        const Device* const device =
+            find_in(sensor_devices_ ? *sensor_devices_ : sensor_devices_.emplace(find_devices(false)));
+        if (device != nullptr || is_default(id)) return device;
     }
-    if (is_default(id)) return nullptr;
+    if (const Device* const device = find_in(devices()); device != nullptr || is_default(id)) return device;
     fail(GPUM_ERROR_NOT_FOUND, "No GPU has that UUID or PCI address. `gpumetrics doctor` lists the GPUs.");
 }
 
@@ -125,20 +135,28 @@ const Probe& Context::probe(Provider& provider, const gpum_device_id& device) {
 
 std::shared_ptr<IMetricsSource> Context::open(Provider& provider, const gpum_source_desc& desc) {
     const ProviderInfo info = provider.info();
+    if (!fits(info, desc) && desc.type == GPUM_SOURCE_TIME_BASED)
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", quoted(info.name),
+             " is of another type: it does not measure over time.");
     if (!fits(info, desc)) {
         fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", quoted(info.name),
              " is for another graphics API, or of another type, than was asked for.");
     }
-    if (const Probe& state = probe(provider, desc.device); state.availability != GPUM_AVAILABLE) {
-        refuse_to_start(info.name, state);
-    }
-    const Device* device = device_for(provider, desc.device);
+    if (desc.chip != nullptr && !info.takes_chip)
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", quoted(info.name),
+             " takes no chip. Only NVIDIA's counters do.");
+    if (desc.chip != nullptr && trim(desc.chip).empty())
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The chip's name is empty.");
+    const bool needs_probe = desc.chip == nullptr || is_disabled(info.name);
+    if (needs_probe && probe(provider, desc.device).availability != GPUM_AVAILABLE)
+        refuse_to_start(info.name, probe(provider, desc.device));
+    const Device* device = needs_probe ? device_for(provider, desc.device) : nullptr;
     const CatalogFilter filter{desc.categories != 0 ? desc.categories : all_categories,
                                (desc.flags & GPUM_SOURCE_EXTRA_GROUPS) != 0};
-    return std::make_shared<AdapterSource>(SourceInfo{info.name, info.type, info.graphics_api,
-                                                      device != nullptr ? device->id : gpum_device_id{},
-                                                      info.is_simulated},
-                                           provider.open(device), filter);
+    return std::make_shared<AdapterSource>(
+        SourceInfo{info.name, info.type, info.graphics_api, device != nullptr ? device->id : gpum_device_id{},
+                   info.is_simulated},
+        provider.open({device, desc.process_id, std::string(trim(or_empty(desc.chip)))}), filter);
 }
 
 std::shared_ptr<IMetricsSource> Context::open_composite(const gpum_source_desc& desc) {
@@ -165,10 +183,11 @@ std::shared_ptr<IMetricsSource> Context::open_composite(const gpum_source_desc& 
     for (const auto& provider : providers_) {
         const ProviderInfo info = provider->info();
         const bool is_named = std::ranges::find(named, provider.get()) != named.end();
-        if (is_named || (!only_named && !info.is_simulated && fits(info, others) &&
-                         probe(*provider, desc.device).availability == GPUM_AVAILABLE)) {
+        const bool is_wanted =
+            !only_named && !info.is_simulated && fits(info, others) && info.takes_chip == (desc.chip != nullptr);
+        if (is_named ||
+            (is_wanted && (info.takes_chip || probe(*provider, desc.device).availability == GPUM_AVAILABLE)))
             children.push_back(open(*provider, desc));
-        }
     }
     if (children.empty())
         fail(GPUM_ERROR_NO_METRICS, "No source of that kind can start. `gpumetrics doctor` says why.");

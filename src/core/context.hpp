@@ -31,6 +31,7 @@ public:
 
 private:
     [[nodiscard]] Provider* find_provider(std::string_view name) const;
+    std::vector<Device> find_devices(bool loads_graphics);
     const Device* device_for(const Provider& provider, const gpum_device_id& id);
     std::shared_ptr<IMetricsSource> open(Provider& provider, const gpum_source_desc& desc);
     std::shared_ptr<IMetricsSource> open_composite(const gpum_source_desc& desc);
@@ -43,6 +44,7 @@ private:
 
     std::mutex catalog_mutex_;
     std::optional<std::vector<Device>> devices_;
+    std::optional<std::vector<Device>> sensor_devices_; // Those that are found without a graphics driver.
     std::map<std::pair<const Provider*, const Device*>, Probe> probes_;
 };
 

@@ -1,6 +1,8 @@
 #include "sources/registry.hpp"
 
 #include "sources/derived/derived.hpp"
+#include "sources/drm/provider.hpp"
+#include "sources/nvidia/provider.hpp"
 #include "sources/opengl/provider.hpp"
 #include "sources/process/process.hpp"
 #include "sources/simulated/simulated.hpp"
@@ -8,11 +10,13 @@
 
 namespace gpum {
 
-Providers make_providers() {
+Providers make_providers(const SystemRoots& roots) {
     Providers providers;
     vulkan::add_providers(providers);
     opengl::add_providers(providers);
-    providers.push_back(process::make_provider());
+    nvidia::add_providers(providers, roots);
+    providers.push_back(drm::make_provider(roots));
+    providers.push_back(process::make_provider(roots));
     providers.push_back(derived::make_provider());
     providers.push_back(simulated::make_provider());
     return providers;

@@ -38,13 +38,13 @@ constexpr const char* with_null_driver = "LD_LIBRARY_PATH='" GPUM_NULL_LOADER_DI
 TEST_CASE("doctor shows the devices and every source") {
     const json report = run_json("doctor");
     CHECK(contains(report["devices"][0]["name"].get<std::string>(), "llvmpipe"));
-    CHECK(field_of(report["sources"], "name") == std::vector<std::string>{"vulkan", "vulkan.counters", "opengl",
-                                                                          "opengl.intel", "opengl.amd", "process",
-                                                                          "derived"});
+    CHECK(field_of(report["sources"], "name") ==
+          std::vector<std::string>{"vulkan", "vulkan.counters", "opengl", "opengl.intel", "opengl.amd", "nvidia.nvml",
+                                   "nvidia.range", "nvidia.pm", "drm", "process", "derived"});
     // Both APIs see the one software renderer.
     CHECK(report["devices"].size() == 1);
     for (const json& source : report["sources"]) {
-        const bool is_vendors = contains(source.at("name").get<std::string>(), ".");
+        const bool is_vendors = contains(source.at("name").get<std::string>(), ".") || source.at("name") == "drm";
         CHECK(source.at("available") == !is_vendors);
         CHECK(source.at("reason").is_null() == !is_vendors);
     }

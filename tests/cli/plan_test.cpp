@@ -84,7 +84,8 @@ TEST_CASE("Vulkan's and GL's views of a GPU are one device") {
     const json report = run_json("doctor", on_intel);
     CHECK(contains(report["devices"][0]["name"].get<std::string>(), "TGL"));
     CHECK(field_of(report["devices"], "type") == Names{"integrated", "software"});
-    for (const json& source : report["sources"]) CHECK(source["available"] == true);
+    for (const json& source : report["sources"])
+        CHECK((source["available"] == true || source["graphics_api"] == "none"));
 }
 
 TEST_CASE("without permission, every Intel counter source names the sysctl") {
@@ -92,6 +93,7 @@ TEST_CASE("without permission, every Intel counter source names the sysctl") {
     const json report = run_json("doctor", environment);
     for (const json& source : report["sources"]) {
         const std::string name = source["name"];
+        if (source["graphics_api"] == "none") continue;
         CHECK(source["state"] == (contains(name, ".") ? "permission_denied" : "available"));
         if (!contains(name, ".")) continue;
         const Outcome outcome = run("plan -m '" + name + ":*'", environment);

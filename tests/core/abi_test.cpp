@@ -2,6 +2,7 @@
 #include "doubles/null_session.hpp"
 #include "support/catch.hpp"
 
+#include <gpumetrics/cuda.h>
 #include <gpumetrics/opengl.h>
 #include <gpumetrics/source.h>
 
@@ -42,6 +43,7 @@ struct Objects : NullSession {
     gpumetrics::Source source{context, {.name = "simulated"}};
     gpumetrics::Selection selection{source, "device.power"};
     gpumetrics::Plan plan{source, "device.power"};
+    gpumetrics::Sampler sampler{source};
     gpumetrics::Stats stats{context};
     gpumetrics::Batch batch{gpum_batch{}};
     gpumetrics::Recorder recorder;
@@ -51,7 +53,7 @@ struct Objects : NullSession {
         return {gpum_context(context).id, gpum_source(source).id,     gpum_selection(selection).id,
                 gpum_session(session).id, gpum_recorder(recorder).id, prepared.id,
                 gpum_reader(reader).id,   batch->handle.id,           gpum_stats(stats).id,
-                gpum_plan(plan).id};
+                gpum_plan(plan).id,       gpum_sampler(sampler).id};
     }
 };
 
@@ -164,6 +166,17 @@ TEST_CASE_METHOD(Spoiler,
     SPOIL(gpum_plan_get_pass, plan, 0U, output<gpum_pass_info>());
     SPOIL(gpum_plan_destroy, plan);
 
+    SPOIL(gpum_sampler_create, source, Optional{input<gpum_sampler_desc>()}, output<gpum_sampler>());
+    SPOIL(gpum_sampler_destroy, sampler);
+    SPOIL(gpum_sampler_create_reader, sampler, Optional{input<gpum_reader_desc>()}, output<gpum_reader>());
+    SPOIL(gpum_sampler_start, sampler);
+    SPOIL(gpum_sampler_stop, sampler);
+    SPOIL(gpum_sampler_tick, sampler);
+    SPOIL(gpum_sampler_get_info, sampler, output<gpum_sampler_info>());
+    SPOIL(gpum_sampler_get_plan, sampler, output<gpum_plan>());
+
+    SPOIL(gpum_cuda_session_create, context, Optional{input<gpum_cuda_session_desc>()}, output<gpum_session>(),
+          output<gpum_recorder>());
     SPOIL(gpum_context_add_source, context, input<gpum_custom_source_desc>());
     SPOIL(gpum_session_create, context, Optional{input<gpum_session_desc>()}, output<gpum_session>());
     SPOIL(gpum_recorder_begin, session, Optional<void*>{}, output<gpum_recorder>());
@@ -235,7 +248,7 @@ TEST_CASE_METHOD(Objects, "bad values are refused, and named") {
     using gpumetrics::Source;
     namespace vulkan = gpumetrics::vulkan;
     CHECK_FAILS(INVALID_PARAMETER, "`log_level` 9", gpumetrics::Context({.log_level = 9}));
-    CHECK_FAILS(INVALID_PARAMETER, "`reserved` in `desc`", Source(context, {.reserved = 1}));
+    CHECK_FAILS(INVALID_PARAMETER, "`reserved` in `desc`", gpumetrics::Sampler(source, {.reserved = 1}));
     CHECK_FAILS(INVALID_PARAMETER, "`type` 9", Source(context, {.type = 9}));
     CHECK_FAILS(INVALID_PARAMETER, "`graphics_api` 9", Source(context, {.graphics_api = 9}));
     CHECK_FAILS(INVALID_PARAMETER, "`categories` has unknown bits", Source(context, {.categories = 16}));

@@ -26,3 +26,5 @@ extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
 int64_t host_now_ns() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 void skip_time(std::chrono::nanoseconds skipped) { skipped_ns.fetch_add(skipped.count(), std::memory_order_relaxed); }
+
+SkippingTime::~SkippingTime() { skipped_ns.store(0); }

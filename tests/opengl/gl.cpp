@@ -1,11 +1,17 @@
 #include "opengl/gl.hpp"
 
+#include <iostream>
+
 GlContext::GlContext(EGLenum api, int size) : gl(headless_gl_open(api, size)) {
     // Mesa silently takes another driver if one fails to load.
     const char* const wanted = std::getenv("GPUM_TEST_DRIVER");
     const std::string driver = wanted != nullptr ? wanted : "";
     const std::string renderer = reinterpret_cast<const char*>(glGetString(GL_RENDERER));
     CAPTURE(driver, renderer);
+    if (driver == "hardware") {
+        std::cout << "device: " << renderer << '\n';
+        return;
+    }
     REQUIRE(renderer.starts_with(driver == "intel" ? "Mesa Intel" : driver.substr(0, driver.find('-'))));
 }
 

@@ -12,3 +12,8 @@ extern "C" int dlclose(void* handle) noexcept {
     }
     return reinterpret_cast<int (*)(void*)>(dlsym(RTLD_NEXT, "dlclose"))(handle);
 }
+
+// CUPTI asks for deep binding, which the sanitizers refuse.
+extern "C" void* dlopen(const char* file, int mode) noexcept {
+    return reinterpret_cast<void* (*)(const char*, int)>(dlsym(RTLD_NEXT, "dlopen"))(file, mode & ~RTLD_DEEPBIND);
+}

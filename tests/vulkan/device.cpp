@@ -4,6 +4,7 @@
 #include "support/catch.hpp"
 
 #include <array>
+#include <iostream>
 #include <span>
 
 std::string driver_under_test() {
@@ -49,14 +50,20 @@ void TestDevice::create_instance(bool validates) {
         vkGetInstanceProcAddr(instance, "vkCreateDebugUtilsMessengerEXT"));
     CHECK_VK(create(instance, &messenger, nullptr, &messenger_));
 
-    uint32_t count = 1;
-    CHECK_VK(vkEnumeratePhysicalDevices(instance, &count, &physical_device));
-    REQUIRE(count == 1);
+    std::array<VkPhysicalDevice, 32> gpus{};
+    auto count = static_cast<uint32_t>(gpus.size());
+    CHECK_VK(vkEnumeratePhysicalDevices(instance, &count, gpus.data()));
+    VkPhysicalDeviceProperties properties{.deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU};
+    for (uint32_t i = 0; i < count && properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU; ++i)
+        vkGetPhysicalDeviceProperties(physical_device = gpus[i], &properties);
+    REQUIRE(count > 0);
+    const std::string wanted = driver_under_test();
+    if (wanted == "hardware") {
+        std::cout << "device: " << properties.deviceName << '\n';
+        return;
+    }
 
     // The loader silently takes another driver if one fails to load.
-    VkPhysicalDeviceProperties properties{};
-    vkGetPhysicalDeviceProperties(physical_device, &properties);
-    const std::string wanted = driver_under_test();
     INFO("GPUM_TEST_DRIVER is '" << wanted << "', and the driver is " << properties.deviceName);
     const char* const software = wanted == "swiftshader" ? "SwiftShader" : "llvmpipe";
     REQUIRE(contains(properties.deviceName, wanted.starts_with("intel") ? "TGL" : software));
@@ -122,7 +129,8 @@ void TestDevice::create_device(gpum_vk_features withheld) {
 }
 
 TestDevice::TestDevice(gpum_vk_features withheld, bool validates) {
-    create_instance(validates);
+    // A machine with a GPU may have no layer.
+    create_instance(validates && driver_under_test() != "hardware");
     create_device(withheld);
 }
 

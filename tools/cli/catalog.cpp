@@ -66,7 +66,8 @@ Json json_of(const Source& source, uint32_t index, bool is_prototype) {
 
 Source open_for(const gpumetrics::Context& context, const CommonOptions& common, const ListOptions& options) {
     gpum_source_desc desc{.flags = options.all ? uint32_t{GPUM_SOURCE_EXTRA_GROUPS} : 0,
-                          .device = chosen_device(context, common)};
+                          .device = chosen_device(context, common),
+                          .chip = or_none(common.chip)};
     for (const gpum_category category : options.categories) desc.categories |= category;
     if (!options.source.empty()) desc.name = options.source.c_str();
     if (!options.pattern.empty()) desc.selection = options.pattern.c_str();

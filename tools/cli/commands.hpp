@@ -16,6 +16,9 @@ struct UsageError : std::runtime_error {
 struct CommonOptions {
     Format format = Format::table;
     std::optional<uint32_t> device;
+    std::optional<std::string> chip;
+    std::optional<std::string> procfs;
+    std::optional<std::string> sysfs;
 };
 
 struct ListOptions {
@@ -32,13 +35,31 @@ struct PlanOptions {
     gpum_graphics_api api = GPUM_GRAPHICS_NONE;
 };
 
+struct SamplingOptions {
+    std::vector<std::string> metrics;
+    uint64_t period_ns = 0;
+    uint32_t pid = 0;
+    bool all_devices = false;
+};
+
+inline const char* or_none(const std::optional<std::string>& text) { return text ? text->c_str() : nullptr; }
+std::string selection_from(const std::vector<std::string>& parts);
+// Its PCI address, or else its UUID.
+std::string identity_of(const gpum_device_id& id);
+
 // The metric that the user wants may belong to a source that did not start.
-void mention_unavailable_sources(const gpumetrics::Context& context, const CommonOptions& common);
+void mention_unavailable_sources(const gpumetrics::Context& context, const CommonOptions& common,
+                                 gpum_source_type type = GPUM_SOURCE_ANY);
 gpum_device_id chosen_device(const gpumetrics::Context& context, const CommonOptions& common);
 
 void doctor(const gpumetrics::Context& context, const CommonOptions& common);
 void list(const gpumetrics::Context& context, const CommonOptions& common, const ListOptions& options);
 void describe(const gpumetrics::Context& context, const CommonOptions& common, const std::string& name);
 void plan(const gpumetrics::Context& context, const CommonOptions& common, const PlanOptions& options);
+// These two give whether every device lasted to the end. A `count` of 0 is no limit.
+bool sample(const gpumetrics::Context& context, const CommonOptions& common, const SamplingOptions& options,
+            uint64_t count);
+bool serve(const gpumetrics::Context& context, const CommonOptions& common, const SamplingOptions& options,
+           const std::string& address);
 
 } // namespace cli

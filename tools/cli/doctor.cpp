@@ -15,19 +15,20 @@ std::string hex(uint32_t number, int digits) {
     return text.data();
 }
 
-Json json_of(const gpum_device_info& device, size_t index) {
-    const gpum_device_id& id = device.id;
+std::string uuid_of(const gpum_device_id& id) {
     std::string uuid;
     for (size_t i = 0; i < std::size(id.uuid); ++i)
         uuid += (i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "") + hex(id.uuid[i], 2);
-    const std::string pci =
-        hex(id.pci_domain, 4) + ":" + hex(id.pci_bus, 2) + ":" + hex(id.pci_device, 2) + "." + hex(id.pci_function, 1);
+    return uuid;
+}
+
+Json json_of(const gpum_device_info& device, size_t index) {
     return {{"index", index},
             {"name", device.name},
             {"type", gpum_device_type_string(device.type)},
             {"driver", device.driver},
-            {"uuid", uuid},
-            {"pci_address", id.has_pci_address != 0 ? Json(pci) : Json()},
+            {"uuid", uuid_of(device.id)},
+            {"pci_address", device.id.has_pci_address != 0 ? Json(identity_of(device.id)) : Json()},
             {"vendor_id", device.vendor_id},
             {"product_id", device.product_id}};
 }
@@ -46,6 +47,12 @@ Json json_of(const gpum_provider_info& provider) {
 
 } // namespace
 
+std::string identity_of(const gpum_device_id& id) {
+    if (id.has_pci_address == 0) return uuid_of(id);
+    return hex(id.pci_domain, 4) + ":" + hex(id.pci_bus, 2) + ":" + hex(id.pci_device, 2) + "." +
+           hex(id.pci_function, 1);
+}
+
 gpum_device_id chosen_device(const gpumetrics::Context& context, const CommonOptions& common) {
     if (!common.device) return {};
     const std::vector<gpum_device_info> devices = context.devices();
@@ -56,9 +63,14 @@ gpum_device_id chosen_device(const gpumetrics::Context& context, const CommonOpt
     return devices[*common.device].id;
 }
 
-void mention_unavailable_sources(const gpumetrics::Context& context, const CommonOptions& common) {
+void mention_unavailable_sources(const gpumetrics::Context& context, const CommonOptions& common,
+                                 gpum_source_type type) {
+    if (common.chip) return;
     std::string last_reason;
     for (const gpum_provider_info& provider : context.providers(chosen_device(context, common))) {
+        // Most machines lack one sensor source or the other, which matters only to someone who is sampling.
+        const bool is_for_sensors = provider.graphics_api == GPUM_GRAPHICS_NONE;
+        if (type == GPUM_SOURCE_TIME_BASED ? provider.type != type : is_for_sensors) continue;
         // No GPU has every vendor's counters, and an API's sources fail together.
         if (provider.availability == GPUM_AVAILABLE || provider.availability == GPUM_UNAVAILABLE_UNSUPPORTED) continue;
         if (std::exchange(last_reason, provider.reason) == provider.reason) continue;

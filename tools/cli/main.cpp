@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <unistd.h>
+
 #include <iostream>
 #include <map>
 
@@ -25,12 +27,57 @@ template <class Value> CLI::Validator one_of(const std::map<std::string, Value>&
         words);
 }
 
+// Gives nanoseconds.
+std::string parse_period(std::string& given) {
+    const std::map<std::string, double> units{{"ns", 1},  {"us", 1e3}, {"µs", 1e3},   {"ms", 1e6},
+                                              {"s", 1e9}, {"m", 6e10}, {"min", 6e10}, {"h", 3.6e12}};
+    char* end = nullptr;
+    const double number = std::strtod(given.c_str(), &end);
+    const auto unit = units.find(CLI::detail::to_lower(CLI::detail::trim_copy(end)));
+    if (end == given.c_str() || unit == units.end())
+        return "'" + given + "' is not a number and a unit, such as 100ms or 2s";
+    const double ns = number * unit->second;
+    const bool is_in_range = ns >= 1e5 && ns <= 8.64e13;
+    if (!is_in_range) return "'" + given + "' is not from 100us to 24h";
+    given = std::to_string(std::llround(ns));
+    return "";
+}
+
 CLI::App& add_command(CLI::App& app, const char* name, const char* description, CommonOptions& common) {
+    CLI::App& command = *app.add_subcommand(name, description);
+    command.add_option("--device", common.device, "A device's index in `doctor`")->type_name("N");
+    command.add_option("--procfs", common.procfs, "Default: /proc")->type_name("DIR");
+    command.add_option("--sysfs", common.sysfs, "Default: /sys")->type_name("DIR");
+    return command;
+}
+
+CLI::App& with_format(CLI::App& command, CommonOptions& common, const char* description = "Default: table") {
     const std::map<std::string, Format> formats{
         {"table", Format::table}, {"json", Format::json}, {"jsonl", Format::jsonl}, {"csv", Format::csv}};
-    CLI::App& command = *app.add_subcommand(name, description);
-    command.add_option("--format", common.format, "Default: table")->transform(one_of(formats))->type_name("");
-    command.add_option("--device", common.device, "A device's index in `doctor`. Default: 0")->type_name("N");
+    command.add_option("--format", common.format, description)->transform(one_of(formats))->type_name("");
+    return command;
+}
+
+CLI::App& add_catalog_command(CLI::App& app, const char* name, const char* description, CommonOptions& common) {
+    CLI::App& command = with_format(add_command(app, name, description, common), common);
+    command.add_option("--chip", common.chip, "An NVIDIA chip such as GH100, in place of a device")
+        ->type_name("NAME")
+        ->excludes("--device");
+    return command;
+}
+
+CLI::Option* add_selection(CLI::App& command, std::vector<std::string>& metrics, const char* description) {
+    return command.add_option("-m,--metrics", metrics, description)->allow_extra_args(false)->type_name("SELECTION");
+}
+
+CLI::App& with_sampling(CLI::App& command, SamplingOptions& options, const char* default_period) {
+    add_selection(command, options.metrics, "A selection. It may be given several times. Default: device.*");
+    command.add_option("--period", options.period_ns, default_period)
+        ->transform(CLI::Validator(parse_period, ""))
+        ->type_name("TIME");
+    command.add_option("--pid", options.pid, "The process that process.* metrics are of")
+        ->check(CLI::Range(1, INT32_MAX).description(""))
+        ->type_name("P");
     return command;
 }
 
@@ -40,18 +87,18 @@ void log_warning(void* /*user_data*/, gpum_log_level level, const char* message)
 }
 
 int run(int argc, char** argv) {
-    CLI::App app("Shows the GPUs, and what can be measured on them.", "gpumetrics");
+    CLI::App app("Shows the GPUs and what can be measured on them, and samples them.", "gpumetrics");
     app.set_version_flag("--version", std::string("gpumetrics ") + gpum_version_string());
     app.require_subcommand(0, 1);
     CommonOptions common;
 
     const CLI::App& doctor_command =
-        add_command(app, "doctor", "Show the devices, and whether each source can start", common);
+        with_format(add_command(app, "doctor", "Show the devices, and whether each source can start", common), common);
 
     ListOptions list_options;
     std::map<std::string, gpum_category> categories;
     for (gpum_category bit = 1; bit <= GPUM_CATEGORY_TIMESTAMP; bit <<= 1U) categories[gpum_category_string(bit)] = bit;
-    CLI::App& list_command = add_command(app, "list", "List metrics", common);
+    CLI::App& list_command = add_catalog_command(app, "list", "List metrics", common);
     list_command.add_option("PATTERN", list_options.pattern, "Part of a name, or a pattern with *")->type_name("");
     list_command.add_option("--source", list_options.source, "One source, such as vulkan or simulated")
         ->type_name("NAME");
@@ -65,7 +112,7 @@ int run(int argc, char** argv) {
                           "Include expert groups, and metrics that the device cannot measure");
 
     std::string metric;
-    CLI::App& describe_command = add_command(app, "describe", "Show one metric or prototype", common);
+    CLI::App& describe_command = add_catalog_command(app, "describe", "Show one metric or prototype", common);
     describe_command.add_option("METRIC", metric, "A URI or a portable name")->required()->type_name("");
 
     PlanOptions plan_options;
@@ -73,15 +120,28 @@ int run(int argc, char** argv) {
         {"rotate", GPUM_PASSES_ROTATE}, {"replay", GPUM_PASSES_REPLAY}, {"resubmit", GPUM_PASSES_RESUBMIT}};
     const std::map<std::string, gpum_graphics_api> apis{{"vulkan", GPUM_GRAPHICS_VULKAN},
                                                         {"opengl", GPUM_GRAPHICS_OPENGL}};
-    CLI::App& plan_command = add_command(app, "plan", "Show the passes that a selection needs, and why", common);
-    plan_command.add_option("-m,--metrics", plan_options.metrics, "A selection. It may be given several times")
-        ->required()
-        ->allow_extra_args(false)
-        ->type_name("SELECTION");
+    CLI::App& plan_command =
+        add_catalog_command(app, "plan", "Show the passes that a selection needs, and why", common);
+    add_selection(plan_command, plan_options.metrics, "A selection. It may be given several times")->required();
     plan_command.add_option("--mode", plan_options.mode, "Default: rotate")->transform(one_of(modes))->type_name("");
     plan_command.add_option("--api", plan_options.api, "Whose sources supply portable names")
         ->transform(one_of(apis))
         ->type_name("");
+
+    SamplingOptions sampling;
+    int64_t count = 0;
+    CLI::App& sample_command =
+        with_sampling(add_command(app, "sample", "Show metrics over time", common), sampling, "Default: 100ms");
+    with_format(sample_command, common, "Default: a live table on a terminal, else jsonl");
+    sample_command.add_option("--count", count, "End after this many samples")
+        ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""))
+        ->type_name("N");
+    sample_command.add_flag("--all-devices", sampling.all_devices, "Not only the first")->excludes("--device");
+
+    std::string address = "127.0.0.1:9464";
+    CLI::App& serve_command = with_sampling(
+        add_command(app, "serve", "Serve every device's metrics to Prometheus", common), sampling, "Default: 1s");
+    serve_command.add_option("--listen", address, "Default: " + address)->type_name("HOST:PORT");
 
     try {
         app.parse(argc, argv);
@@ -89,7 +149,17 @@ int run(int argc, char** argv) {
         return app.exit(error) == 0 ? 0 : exit_usage;
     }
 
-    const gpumetrics::Context context({.log_callback = log_warning});
+    if (sample_command.parsed() && sample_command.count("--format") == 0 && isatty(STDOUT_FILENO) == 0)
+        common.format = Format::jsonl;
+    if (serve_command.parsed() && sampling.period_ns == 0) sampling.period_ns = 1'000'000'000;
+    sampling.all_devices = sampling.all_devices || (serve_command.parsed() && !common.device);
+    // Graphics drivers are large, and are needed here only to number the devices as `doctor` does.
+    const bool needs_graphics = common.device || !(sample_command.parsed() || serve_command.parsed());
+    const gpumetrics::Context context({.log_callback = log_warning,
+                                       .disabled_sources = needs_graphics ? nullptr : "vulkan,opengl",
+                                       .procfs = or_none(common.procfs),
+                                       .sysfs = or_none(common.sysfs)});
+    bool devices_lasted = true;
     if (doctor_command.parsed()) {
         doctor(context, common);
     } else if (list_command.parsed()) {
@@ -99,19 +169,21 @@ int run(int argc, char** argv) {
         describe(context, common, metric);
     } else if (plan_command.parsed()) {
         plan(context, common, plan_options);
+    } else if (sample_command.parsed()) {
+        devices_lasted = sample(context, common, sampling, static_cast<uint64_t>(count));
+    } else if (serve_command.parsed()) {
+        devices_lasted = serve(context, common, sampling, CLI::detail::trim_copy(address));
     } else {
         std::cerr << app.help();
         return exit_usage;
     }
     if (!std::cout.flush() && errno != EPIPE)
         throw std::system_error(errno, std::generic_category(), "Cannot write the output");
-    return 0;
+    return devices_lasted ? 0 : exit_failure;
 }
 
 int report(std::string_view message, int status) {
-    // The library's messages start with the C function, which means nothing on a command line.
-    if (message.starts_with("gpum_")) message.remove_prefix(message.find(' ') + 1);
-    std::cerr << "gpumetrics: " << message << '\n';
+    std::cerr << "gpumetrics: " << without_function(message) << '\n';
     return status;
 }
 

@@ -18,15 +18,6 @@ std::string printable(std::string text) {
     return text;
 }
 
-std::string csv_field(std::string text) {
-    // A spreadsheet would run these as formulas.
-    if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-    if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-    std::string quoted = "\"";
-    for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-    return quoted + '"';
-}
-
 std::vector<std::vector<std::string>> lines_of(const Json& rows, const std::vector<std::string>& fields) {
     std::vector<std::vector<std::string>> lines{fields};
     for (const Json& row : rows) {
@@ -37,6 +28,18 @@ std::vector<std::vector<std::string>> lines_of(const Json& rows, const std::vect
 }
 
 } // namespace
+
+std::string csv_field(std::string text) {
+    if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
+    if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+    std::string quoted = "\"";
+    for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+    return quoted + '"';
+}
+
+std::string_view without_function(std::string_view message) {
+    return message.starts_with("gpum_") ? message.substr(message.find(' ') + 1) : message;
+}
 
 Json or_null(const char* text) { return *text != '\0' ? Json(text) : Json(); }
 

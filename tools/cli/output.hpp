@@ -21,8 +21,14 @@ void print_json(const Json& value);
 // Aligned columns, with control characters made visible.
 void print_table(const std::vector<std::vector<std::string>>& lines);
 
+// Quoted if need be. Text that a spreadsheet would run as a formula is made harmless.
+std::string csv_field(std::string text);
+
 // A field as a table or CSV shows it. An array's items, or their "text", are joined.
 std::string text_of(const Json& field);
+
+// The library's messages start with the C function, which means nothing on a command line.
+std::string_view without_function(std::string_view message);
 
 // JSON's null stands for the ABI's empty string.
 Json or_null(const char* text);

@@ -102,13 +102,19 @@ void print_passes(const Json& summary) {
 
 } // namespace
 
-void plan(const gpumetrics::Context& context, const CommonOptions& common, const PlanOptions& options) {
+std::string selection_from(const std::vector<std::string>& parts) {
     std::string selection;
-    for (const std::string& part : options.metrics) selection += part + '\n';
+    for (const std::string& part : parts) selection += part + '\n';
+    return selection;
+}
+
+void plan(const gpumetrics::Context& context, const CommonOptions& common, const PlanOptions& options) {
+    const std::string selection = selection_from(options.metrics);
     const gpumetrics::Source source(context, {.graphics_api = options.api,
                                               .flags = GPUM_SOURCE_EXTRA_GROUPS,
                                               .device = chosen_device(context, common),
-                                              .selection = selection.c_str()});
+                                              .selection = selection.c_str(),
+                                              .chip = or_none(common.chip)});
     gpumetrics::Plan made;
     try {
         made = gpumetrics::Plan(source, selection.c_str(), options.mode);

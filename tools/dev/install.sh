@@ -1,9 +1,10 @@
 # shellcheck shell=bash disable=SC2034
 # What ./dev needs, and how it gets it.
 
-build_packages=(cmake g++ glslang-tools libcli11-dev libspdlog-dev libvulkan-dev ninja-build nlohmann-json3-dev)
+build_packages=(cmake g++ glslang-tools libcli11-dev libcpp-httplib-dev libspdlog-dev libvulkan-dev ninja-build
+    nlohmann-json3-dev pkg-config)
 test_packages=(apitrace binutils catch2 libdrm-dev libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
-    make mesa-vulkan-drivers pkg-config vulkan-validationlayers)
+    make mesa-vulkan-drivers vulkan-validationlayers)
 clang=19
 
 # Drivers and peers that the system does not package. They stay out of the checkout, and clones share them.
@@ -55,15 +56,29 @@ install_conda() {
 
 install_tracy() { install_conda tracy tracy-profiler-client=0.13.1; }
 
+# unpack_debian PACKAGE FOLDER FILE... Takes only those files, so that no service is installed or started.
+unpack_debian() {
+    local package=$1 folder=$tools_dir/$2 download
+    shift 2
+    [[ ! -f $folder/${1##*/} ]] || return 0
+    echo "Unpacking the system's $package into $folder" >&2
+    download=$(mktemp -d)
+    mkdir -p "$folder"
+    as_root apt-get update -qq >&2
+    (cd "$download" && apt-get download -qq -o APT::Sandbox::User=root "$package" && dpkg-deb -x ./*.deb . && cp "$@" "$folder")
+    rm -rf "$download"
+}
+
 install_test_drivers() {
     install_conda mesa mesalib=26.2.3 mesa-lavapipe=26.2.3 vulkan-validation-layers=1.4.341
-    local folder=$tools_dir/swiftshader download
-    [[ ! -f $folder/vk_swiftshader_icd.json ]] || return 0
-    echo "Unpacking SwiftShader from Debian's chromium-common into $folder" >&2
-    download=$(mktemp -d)
-    as_root apt-get update -qq >&2
-    (cd "$download" && apt-get download -qq -o APT::Sandbox::User=root chromium-common && dpkg-deb -x ./*.deb .)
-    mkdir -p "$folder"
-    cp "$download"/usr/lib/chromium/{libvk_swiftshader.so,vk_swiftshader_icd.json} "$folder"
-    rm -rf "$download"
+    unpack_debian chromium-common swiftshader usr/lib/chromium/{libvk_swiftshader.so,vk_swiftshader_icd.json}
+}
+
+# NVIDIA's headers and CUPTI: the version that the tests use, an older one, and one that crashes without a driver.
+install_nvidia_tools() {
+    install_conda cuda --no-deps cuda-nvml-dev=13.1 cuda-{cudart,crt,driver}-dev_linux-64=13.1
+    install_conda cupti --no-deps cuda-cupti{,-dev}=13.1.115
+    install_conda cupti12 --no-deps cuda-cupti{,-dev}=12.9.79
+    install_conda cupti-crashing --no-deps cuda-cupti{,-dev}=13.2.23
+    unpack_debian prometheus prometheus usr/bin/{prometheus,promtool}
 }

@@ -21,6 +21,7 @@ enum class IdType : uint8_t {
     scope,
     reserved_scope,
     plan,
+    sampler,
 };
 
 constexpr uint32_t max_id_index = 0xFFFFFF;

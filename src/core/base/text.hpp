@@ -1,6 +1,8 @@
 #pragma once
 
+#include <charconv>
 #include <concepts>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -42,6 +44,13 @@ bool is_identifier(std::string_view text);
 std::string text_of(std::span<const char> array);
 
 std::string_view trim(std::string_view text);
+
+// Empty unless all of `text` is such a number.
+template <std::integral Number> std::optional<Number> to_number(std::string_view text, int base = 10) {
+    Number number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+    return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
 
 // Trimmed pieces between any of `separators`, empty ones left out.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);

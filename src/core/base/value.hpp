@@ -3,6 +3,7 @@
 #include <gpumetrics/base.h>
 
 #include <bit>
+#include <cmath>
 #include <limits>
 
 namespace gpum {
@@ -41,6 +42,11 @@ inline uint64_t to_bits(double number, gpum_storage storage) {
     if (storage == GPUM_STORAGE_F64) return std::bit_cast<uint64_t>(number);
     if (storage == GPUM_STORAGE_F32) return std::bit_cast<uint32_t>(static_cast<float>(number));
     return static_cast<uint64_t>(static_cast<int64_t>(number));
+}
+
+// A reading in another unit. Dividing by a thousand keeps a round reading round, as multiplying by 0.001 would not.
+inline double scaled(double reading, double scale) {
+    return scale < 1 ? reading / std::round(1 / scale) : reading * scale;
 }
 
 // a + sign * b. Integers wrap, so a sum may pass below zero on its way.

@@ -14,6 +14,7 @@ struct Device {
     std::string driver;
     uint32_t vendor_id = 0;
     uint32_t product_id = 0;
+    bool is_only_platform_gpu = false; // The one GPU of the machine that is not on PCI.
 };
 
 inline bool has_uuid(const gpum_device_id& id) {
@@ -28,10 +29,11 @@ inline bool is_same_device(const gpum_device_id& a, const gpum_device_id& b) {
            a.pci_device == b.pci_device && a.pci_function == b.pci_function;
 }
 
-// A software renderer has no address, and each API gives it another UUID or none.
+// A software renderer or a system on a chip has no address, and each driver gives it another UUID or none.
 inline bool is_same_device(const Device& a, const Device& b) {
-    return is_same_device(a.id, b.id) ||
-           (a.type == GPUM_DEVICE_SOFTWARE && b.type == GPUM_DEVICE_SOFTWARE && a.name == b.name);
+    if (is_same_device(a.id, b.id)) return true;
+    if (a.type == GPUM_DEVICE_SOFTWARE || b.type == GPUM_DEVICE_SOFTWARE) return a.type == b.type && a.name == b.name;
+    return (a.is_only_platform_gpu || b.is_only_platform_gpu) && a.id.has_pci_address + b.id.has_pci_address == 0;
 }
 
 } // namespace gpum

@@ -5,6 +5,7 @@
 #include <gpumetrics/catalog.h>
 
 #include <cmath>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,12 @@ constexpr gpum_category all_categories =
 constexpr gpum_boundary all_boundaries =
     GPUM_BOUNDARY_FRAME | GPUM_BOUNDARY_REGION | GPUM_BOUNDARY_DRAW | GPUM_BOUNDARY_CALL;
 
+// A vendor's own way to write some option values: as an ending to the prototype's name.
+struct Suffix {
+    std::string text;
+    std::string options;
+};
+
 // What an adapter says about a metric or a prototype.
 struct MetricSpec {
     std::string key; // The part of the URI after the source.
@@ -25,9 +32,11 @@ struct MetricSpec {
     std::string description;
     std::string unit;
     std::string unsupported_reason;
-    std::string formula;  // Of a derived metric.
-    uint32_t id = 0;      // The driver's number for it.
-    uint32_t ordinal = 0; // The adapter's own, to find it again.
+    std::string formula;              // Of a derived metric.
+    std::string request;              // What the adapter asks its driver for, if a number will not do.
+    std::span<const Suffix> suffixes; // Of a prototype. The adapter owns them.
+    uint32_t id = 0;                  // The driver's number for it.
+    uint32_t ordinal = 0;             // The adapter's own, to find it again.
     gpum_category categories = GPUM_CATEGORY_UNDEFINED;
     gpum_kind kind = GPUM_KIND_COUNT;
     gpum_storage storage = GPUM_STORAGE_U64;
@@ -37,6 +46,7 @@ struct MetricSpec {
     gpum_boundary boundaries = all_boundaries; // Those that the driver can measure it for.
     bool is_from_timestamps = false;           // The time between a scope's two timestamps.
     bool is_on_host = false;                   // Measured while a scope is recorded, not while it runs.
+    bool needs_window = false;                 // It has a value only over a stretch of time.
     bool is_elapsed_time = false; // Like a time from timestamps, it covers what a scope encloses, whoever's child.
 };
 
@@ -55,6 +65,11 @@ inline bool is_plausible(uint64_t bits, const MetricSpec& metric) {
     case GPUM_STORAGE_I64: return true;
     default: return std::isfinite(to_double(Value::valid(bits), metric.storage));
     }
+}
+
+inline Value if_plausible(Value value, const MetricSpec& metric) {
+    const bool has_bits = value.is_valid() || (value.is_measured() && value.bits != GPUM_NO_VALUE);
+    return !has_bits || is_plausible(value.bits, metric) ? value : Value::missing(GPUM_STATUS_UNDEFINED);
 }
 
 struct GroupSpec {

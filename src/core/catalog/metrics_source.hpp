@@ -63,8 +63,7 @@ public:
         const Metric& metric = catalog().metric(index);
         if (!metric.unsupported_reason.empty()) return Value::missing(GPUM_STATUS_UNSUPPORTED);
         const Supplier found = supplier(index);
-        const Value value = found.adapter->read(metric, found.instance);
-        return !value.is_valid() || is_plausible(value.bits, metric) ? value : Value::missing(GPUM_STATUS_UNDEFINED);
+        return if_plausible(found.adapter->read(metric, found.instance), metric);
     }
 };
 

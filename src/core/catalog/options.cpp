@@ -4,7 +4,6 @@
 #include "core/base/error.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 namespace gpum {
@@ -36,11 +35,9 @@ std::optional<uint64_t> parse_value(const Option& option, const std::string& tex
     for (const gpum_option_range& range : option.ranges) {
         if (!text.empty() && lower(range.name) == text) return range.min;
     }
-    uint64_t number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-    const gpum_option_range* range = range_holding(option, number);
-    return range != nullptr && *range->name == '\0' ? std::optional(number) : std::nullopt;
+    const std::optional<uint64_t> number = to_number<uint64_t>(text);
+    const gpum_option_range* range = number ? range_holding(option, *number) : nullptr;
+    return range != nullptr && *range->name == '\0' ? number : std::nullopt;
 }
 
 OptionValue parse_option(const Metric& prototype, std::string_view assignment) {

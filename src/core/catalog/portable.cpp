@@ -1,5 +1,7 @@
 #include "core/catalog/portable.hpp"
 
+#include "core/base/text.hpp"
+
 #include <algorithm>
 #include <array>
 
@@ -40,7 +42,45 @@ constexpr auto portables = std::to_array<Portable>({
      "Samples that passed the depth, stencil and other per-fragment tests."},
 });
 
+constexpr auto portable_gauges = std::to_array<Portable>({
+    {"device.utilization", "GPU utilization", "percent", "The share of time in which the GPU was working."},
+    {"device.memory_used", "Memory used", "bytes", "The GPU's memory that is in use."},
+    {"device.memory_total", "Memory size", "bytes", "The size of the GPU's memory."},
+    {"device.power", "Power", "W", "The power that the GPU draws."},
+    {"device.temperature", "Temperature", "°C", "The GPU's temperature."},
+    {"device.clock", "Core clock", "Hz", "The frequency of the GPU's cores."},
+    {"device.memory_clock", "Memory clock", "Hz", "The frequency of the GPU's memory."},
+    {"process.gpu_utilization", "Process GPU utilization", "percent",
+     "The share of time in which the GPU was working for one process."},
+    {"process.gpu_memory", "Process GPU memory", "bytes", "The GPU's memory that one process holds."},
+});
+
 } // namespace
+
+MetricSpec gauge(std::string key, std::string name, std::string unit, std::string description) {
+    const bool is_of_process = key.starts_with("process.");
+    const bool is_level = unit == "bytes" || unit.empty();
+    MetricSpec metric{
+        .key = std::move(key), .name = std::move(name), .description = std::move(description), .unit = std::move(unit)};
+    metric.kind = metric.unit == "percent" ? GPUM_KIND_PERCENT : GPUM_KIND_GENERIC;
+    metric.storage = is_level || metric.unit == "Hz" ? GPUM_STORAGE_U64 : GPUM_STORAGE_F64;
+    metric.aggregation = is_level ? GPUM_AGGREGATION_LAST : GPUM_AGGREGATION_MEAN;
+    metric.reach = is_of_process ? GPUM_REACH_PROCESS : GPUM_REACH_DEVICE;
+    if (metric.unit == "J") {
+        metric.aggregation = GPUM_AGGREGATION_SUM;
+        metric.needs_window = true;
+    }
+    return metric;
+}
+
+MetricSpec portable_gauge(std::string_view name, std::string_view detail) {
+    const auto* const found = std::ranges::find(portable_gauges, name, &Portable::key);
+    const Portable& known = portable_gauges.at(static_cast<size_t>(found - portable_gauges.begin()));
+    MetricSpec metric =
+        gauge(std::string(name), known.name, known.unit, std::string(trim(concat(known.description, " ", detail))));
+    metric.portable_name = name;
+    return metric;
+}
 
 MetricSpec portable_metric(std::string_view name) {
     const Portable& found =

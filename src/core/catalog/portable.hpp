@@ -13,4 +13,10 @@ MetricSpec portable_metric(std::string_view name);
 // Numbers such metrics in order, and sorts them into the groups of timestamps, statistics and occlusion.
 std::vector<GroupSpec> portable_groups(std::vector<MetricSpec> metrics);
 
+// A metric that is read over time. Its kind follows from its unit.
+MetricSpec gauge(std::string key, std::string name, std::string unit, std::string description);
+// One of those that mean the same for every vendor: `device.*`, `process.gpu_utilization` or `process.gpu_memory`.
+// `detail` says how this driver measures it.
+MetricSpec portable_gauge(std::string_view name, std::string_view detail);
+
 } // namespace gpum

@@ -15,6 +15,23 @@ struct ProviderInfo {
     gpum_graphics_api graphics_api = GPUM_GRAPHICS_NONE;
     bool needs_gpu = true;
     bool is_simulated = false;
+    bool takes_chip = false; // Such a provider is slow to load, so a composite has it only when asked.
+};
+
+// Where the kernel's files are.
+struct SystemRoots {
+    // Fails if one that is given is not a folder.
+    explicit SystemRoots(const gpum_context_desc& desc);
+
+    std::string procfs = "/proc";
+    std::string sysfs = "/sys";
+};
+
+// What a source is to measure.
+struct Target {
+    const Device* device = nullptr;
+    uint32_t process_id = 0; // 0 for this process.
+    std::string chip;        // In place of a device.
 };
 
 struct Probe {
@@ -23,6 +40,9 @@ struct Probe {
     std::string reason;
     std::string remedy;
 };
+
+// The folder of a process under procfs. Fails if a process that was named has none.
+std::string process_folder(const SystemRoots& roots, const Target& target);
 
 // With the probe's reason and remedy.
 [[noreturn]] inline void refuse_to_start(std::string_view source, const Probe& state) {
@@ -41,8 +61,8 @@ public:
     virtual std::vector<Device> devices() { return {}; }
     // `device` is null if the provider needs no GPU, or the machine has none.
     virtual Probe probe(const Device* device) = 0;
-    // Called only after a probe that found it available.
-    virtual std::unique_ptr<Adapter> open(const Device* device) = 0;
+    // Called only after a probe that found it available, or for a chip.
+    virtual std::unique_ptr<Adapter> open(const Target& target) = 0;
 };
 
 using Providers = std::vector<std::unique_ptr<Provider>>;

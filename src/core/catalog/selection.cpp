@@ -175,9 +175,26 @@ private:
         return choice;
     }
 
+    Choice choose_by_suffix(const SelectionTerm& term) {
+        for (size_t dot = term.name.find('.'); dot != std::string_view::npos; dot = term.name.find('.', dot + 1)) {
+            const std::optional<uint32_t> index = catalog_.prototypes().find(term.name.substr(0, dot));
+            if (!index || catalog_.prototype(*index).suffixes.empty()) continue;
+            const Metric& prototype = catalog_.prototype(*index);
+            const auto suffix = std::ranges::find(prototype.suffixes, lower(term.name.substr(dot)), &Suffix::text);
+            if (suffix == prototype.suffixes.end()) {
+                fail(GPUM_ERROR_NOT_FOUND, quoted(prototype.uri), " has no form ", quoted(term.name.substr(dot)),
+                     ". `gpumetrics describe` shows its options.");
+            }
+            drafts_.push_back(source_.draft(*index, parse_options(prototype, suffix->options)));
+            Choice choice = choose(term, drafts_.back().metric, false);
+            choice.name = column_name(prototype.uri + suffix->text, term);
+            return choice;
+        }
+        catalog_.refuse_unknown("metric", term.name);
+    }
+
     Choice choose_instance(const SelectionTerm& term) {
-        if (term.options.empty() && !catalog_.prototypes().find(term.name))
-            catalog_.refuse_unknown("metric", term.name);
+        if (term.options.empty() && !catalog_.prototypes().find(term.name)) return choose_by_suffix(term);
         const uint32_t prototype = catalog_.find_prototype(term.name);
         drafts_.push_back(source_.draft(prototype, parse_options(catalog_.prototype(prototype), term.options)));
         return choose(term, drafts_.back().metric, false);
@@ -275,6 +292,15 @@ Selection::Selection(std::shared_ptr<IMetricsSource> source, std::string_view te
                    recipes_[column].formula.spell([this](uint32_t input) { return columns_[input].name; }));
     }
     for (const uint32_t column : derived_) reject_for_inputs(column);
+}
+
+std::vector<std::string> Selection::warnings() const {
+    std::vector<std::string> all = warnings_;
+    for (const gpum_column& column : visible_columns()) {
+        if (*column.unsupported_reason != '\0')
+            all.push_back(concat(quoted(column.name), " will be unsupported. ", column.unsupported_reason));
+    }
+    return all;
 }
 
 void Selection::reject(size_t column, std::string reason) {

@@ -38,8 +38,8 @@ public:
     [[nodiscard]] bool is_supported(size_t column) const { return *columns_[column].unsupported_reason == '\0'; }
     [[nodiscard]] std::span<const uint32_t> derived_columns() const { return derived_; }
 
-    // On patterns that gave no column.
-    [[nodiscard]] std::span<const std::string> warnings() const { return warnings_; }
+    // On patterns that gave no column, and columns that will have no value.
+    [[nodiscard]] std::vector<std::string> warnings() const;
 
     // For a planner, before the selection is shared. The first reason stands.
     void reject(size_t column, std::string reason);

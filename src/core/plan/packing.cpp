@@ -16,6 +16,7 @@ constexpr int64_t effort_for_reshuffling = 500'000;
 constexpr int64_t effort_to_match_the_driver = 200'000'000;
 constexpr int64_t effort_for_search = 1'000'000;
 constexpr int64_t effort_of_asking_the_driver = 200;
+constexpr int64_t effort_of_asking_a_slow_driver = 50'000;
 
 // Past this the search would only use up its effort, and the stack.
 constexpr size_t max_items_searched = 64;
@@ -60,7 +61,8 @@ Obstacle Packer::obstacle(const Pass& pass, Placed wanted) {
     if (candidate.group_limit != 0 && in_group >= candidate.group_limit) return full;
     if (!item.asks_driver) return {};
     asked_.push_back(candidate.metric);
-    effort_ += effort_of_asking_the_driver;
+    effort_ +=
+        item.adapter->pass_rules().is_slow_to_answer ? effort_of_asking_a_slow_driver : effort_of_asking_the_driver;
     return item.adapter->passes_for(asked_) == 1 ? Obstacle{} : Obstacle{Obstacle::Kind::driver_refuses, neighbour};
 }
 
@@ -131,6 +133,7 @@ std::vector<Pass> Packer::reshuffle(std::vector<Bundle>& bundles, size_t good_en
         std::vector<uint64_t> pass_ranks(latest_count);
         std::ranges::generate(pass_ranks, std::ref(random));
         std::vector<std::pair<uint64_t, Bundle>> ranked;
+        ranked.reserve(order.size());
         for (size_t i = 0; i < order.size(); ++i)
             ranked.emplace_back(pass_ranks[pass_of[i]] << 32U | i, std::move(order[i]));
         std::ranges::sort(ranked, {}, [](const auto& entry) { return entry.first; });

@@ -21,6 +21,7 @@ public:
 
     void build() {
         for (uint32_t column = 0; column < selection_.columns().size(); ++column) check_alone(column);
+        check_together();
         for (uint32_t column = 0; column < selection_.visible_columns().size(); ++column) request(column);
         reject_cut_scopes();
         prefer_popular_groups();
@@ -30,6 +31,9 @@ public:
         for (std::vector<Bundle>& bundles : independent_parts(bundles_that_fit(packer))) {
             if (is_spread_by_driver(items_[bundles.front().front()])) {
                 schedules.push_back(leave_to_driver(bundles));
+                const bool replays = plan_.mode_ != GPUM_PASSES_RESUBMIT && schedules.back().size() > 1;
+                plan_.needs_replay_ = plan_.needs_replay_ || replays;
+                plan_.needs_rerecording_ = plan_.needs_rerecording_ || replays;
                 continue;
             }
             schedules.push_back(packer.pack(std::move(bundles)));
@@ -53,7 +57,10 @@ private:
     };
 
     [[nodiscard]] bool is_spread_by_driver(const packing::Item& item) const {
-        return plan_.mode_ == GPUM_PASSES_RESUBMIT && item.adapter->pass_rules().picks_pass_at_submit;
+        return is_spread_by_driver(item.adapter->pass_rules());
+    }
+    [[nodiscard]] bool is_spread_by_driver(const PassRules& rules) const {
+        return rules.spreads_passes || (plan_.mode_ == GPUM_PASSES_RESUBMIT && rules.picks_pass_at_submit);
     }
 
     void check_alone(uint32_t column) {
@@ -72,9 +79,44 @@ private:
         }
         const uint32_t passes = rules.asks_driver ? supplier.adapter->passes_for({&recipe.metric, 1}) : 1;
         if (passes == 0) return selection_.reject(column, "The driver lists it, but cannot collect it.");
-        if (passes == 1 || (plan_.mode_ == GPUM_PASSES_RESUBMIT && rules.picks_pass_at_submit)) return;
-        selection_.reject(column,
-                          concat("It needs ", passes, " passes over the same command buffers. Use the resubmit mode."));
+        if (passes == 1 || is_spread_by_driver(rules)) return;
+        selection_.reject(column, concat("It needs ", passes, " passes over the same ",
+                                         rules.picks_pass_at_submit ? "command buffers. Use the resubmit mode."
+                                                                    : "work, which this source cannot repeat."));
+    }
+
+    // A driver that takes everything at once may refuse some metrics beside others. The earlier one stays.
+    void check_together() {
+        std::map<Adapter*, std::vector<uint32_t>> columns_of;
+        for (uint32_t column = 0; column < selection_.columns().size(); ++column) {
+            const std::vector<uint32_t>& candidates = selection_.recipe(column).candidates;
+            if (candidates.empty() || !selection_.is_supported(column)) continue;
+            Adapter* const adapter = source_.supplier(candidates.front()).adapter;
+            if (adapter->pass_rules().spreads_passes) columns_of[adapter].push_back(column);
+        }
+        for (auto& [adapter, columns] : columns_of) reject_incompatible(*adapter, columns);
+    }
+
+    void reject_incompatible(Adapter& adapter, std::vector<uint32_t>& columns) {
+        // Whether the first `count` can be had along with `extra`.
+        const auto fit = [&](size_t count, uint32_t extra) {
+            std::vector<const Metric*> metrics{&selection_.metric(extra)};
+            for (const uint32_t column : std::span(columns).first(count)) metrics.push_back(&selection_.metric(column));
+            return adapter.passes_for(metrics) != 0;
+        };
+        const auto first_where_not = [](size_t end, const auto& holds) {
+            size_t begin = 0;
+            while (begin < end) holds((begin + end) / 2) ? begin = ((begin + end) / 2) + 1 : end = (begin + end) / 2;
+            return begin;
+        };
+        while (!fit(columns.size() - 1, columns.back())) {
+            const size_t refused = first_where_not(columns.size() - 1, [&](size_t i) { return fit(i, columns[i]); });
+            const size_t other = first_where_not(refused, [&](size_t i) { return fit(i + 1, columns[refused]); });
+            selection_.reject(columns[refused],
+                              concat("It cannot be combined with ", quoted(selection_.columns()[columns[other]].name),
+                                     " in any number of passes."));
+            columns.erase(columns.begin() + static_cast<ptrdiff_t>(refused));
+        }
     }
 
     // A value that does not add up is lost when a scope is cut around its children.
@@ -146,7 +188,8 @@ private:
         };
         for (const Request& request : requests_) {
             if (std::ranges::none_of(request.items, is_cut)) continue;
-            selection_.reject(request.column, "It does not add up, and finer scopes cut its own. Use the replay mode.");
+            selection_.reject(request.column, "It does not add up, and finer scopes cut its own. Select one boundary, "
+                                              "or for Vulkan use the replay mode.");
         }
     }
 

@@ -26,6 +26,9 @@ public:
     [[nodiscard]] uint32_t pass_count() const { return static_cast<uint32_t>(entries_.size()); }
     [[nodiscard]] std::span<const Entry> entries(uint32_t pass) const { return entries_[pass]; }
 
+    // Some values come only after several passes over the same work.
+    [[nodiscard]] bool needs_replay() const { return needs_replay_; }
+
     [[nodiscard]] gpum_plan_info info() const;
     [[nodiscard]] gpum_pass_info pass_info(uint32_t pass) const;
 
@@ -37,6 +40,7 @@ private:
     gpum_pass_mode mode_;
     Selection selection_;
     bool needs_rerecording_ = false;
+    bool needs_replay_ = false;
     std::vector<std::vector<Entry>> entries_;
     std::vector<std::vector<gpum_pass_metric>> listed_;
     std::vector<gpum_conflict> conflicts_;

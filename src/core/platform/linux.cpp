@@ -2,13 +2,16 @@
 
 #include "core/base/text.hpp"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <charconv>
+#include <csignal>
 #include <cstdlib>
 #include <ctime>
 #include <new>
@@ -32,18 +35,51 @@ int64_t monotonic_ns() {
     return (int64_t{now.tv_sec} * 1'000'000'000) + now.tv_nsec;
 }
 
-std::string environment(const char* name) { return std::string(or_empty(std::getenv(name))); }
+std::string environment(const char* name) { return std::string(or_empty(secure_getenv(name))); }
 
 std::string read_small_file(const std::string& path) {
-    std::array<char, 4096> text{};
+    std::array<char, 16384> text;
     return {text.data(), read_start(path.c_str(), text)};
 }
 
+Directory list_directory(const std::string& path) {
+    const auto close = [](DIR* open) { closedir(open); };
+    const std::unique_ptr<DIR, decltype(close)> folder(opendir(path.c_str()), close);
+    if (!folder)
+        return {errno == ENOENT || errno == ENOTDIR || errno == ESRCH ? Directory::State::missing
+                                                                      : Directory::State::forbidden};
+    Directory listing{Directory::State::listed};
+    while (const dirent* const entry = readdir(folder.get())) {
+        const std::string_view name = entry->d_name;
+        if (name != "." && name != "..") listing.names.emplace_back(name);
+    }
+    return listing;
+}
+
+std::string read_link(const std::string& path) {
+    std::array<char, 4096> target;
+    return {target.data(),
+            static_cast<size_t>(std::max<ssize_t>(readlink(path.c_str(), target.data(), target.size()), 0))};
+}
+
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+bool is_forbidden(const std::string& path) {
+    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (file < 0) return errno == EACCES || errno == EPERM;
+    char byte = 0;
+    const bool is_refused = read(file, &byte, 1) < 0 && errno == EACCES;
+    close(file);
+    return is_refused;
+}
+
+uint32_t process_id() { return static_cast<uint32_t>(getpid()); }
+
 bool is_privileged() { return geteuid() == 0; }
 
-std::optional<ProcessMemory> process_memory() {
+std::optional<ProcessMemory> process_memory(const char* statm_path) {
     std::array<char, 128> text{};
-    const size_t length = read_start("/proc/self/statm", text);
+    const size_t length = read_start(statm_path, text);
 
     // The first two fields are the size and the resident size, in pages.
     const char* end = text.data() + length;
@@ -71,6 +107,25 @@ DynamicLibrary::~DynamicLibrary() {
 
 void* DynamicLibrary::address_of(const char* symbol) const {
     return handle_ != nullptr ? dlsym(handle_, symbol) : nullptr;
+}
+
+std::string library_holding(const void* address) {
+    Dl_info info{};
+    return dladdr(address, &info) != 0 ? std::string(or_empty(info.dli_fname)) : std::string();
+}
+
+BackgroundThread::BackgroundThread(const char* name, std::function<void()> body)
+    : self_(library_holding(reinterpret_cast<const void*>(&monotonic_ns)).c_str(), DynamicLibrary::Load::never) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const auto restore = [](const sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); };
+    const std::unique_ptr<const sigset_t, decltype(restore)> mask(&before, restore);
+    thread_ = std::thread([name, run = std::move(body)] {
+        pthread_setname_np(pthread_self(), name);
+        run();
+    });
 }
 
 } // namespace gpum::platform

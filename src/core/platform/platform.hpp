@@ -1,8 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
+#include <thread>
+#include <vector>
 
 // Every operating-system call that the library makes.
 namespace gpum::platform {
@@ -10,19 +14,34 @@ namespace gpum::platform {
 // The clock of every time in the ABI: CLOCK_MONOTONIC.
 int64_t monotonic_ns();
 
-// Empty if it is not set.
+// Empty if it is not set, or the program is set-user-id.
 std::string environment(const char* name);
 
 // The start of a small text file, such as a sysctl. Empty if it cannot be read.
 std::string read_small_file(const std::string& path);
 
+struct Directory {
+    enum class State : uint8_t { listed, missing, forbidden };
+
+    State state = State::missing;
+    std::vector<std::string> names; // In no order, and without "." and "..".
+};
+Directory list_directory(const std::string& path);
+
+// Empty if it is not a link.
+std::string read_link(const std::string& path);
+bool exists(const std::string& path);
+// Whether it is there, and may not be read.
+bool is_forbidden(const std::string& path);
+
+uint32_t process_id();
 bool is_privileged();
 
 struct ProcessMemory {
     uint64_t resident_bytes = 0;
     uint64_t virtual_bytes = 0;
 };
-std::optional<ProcessMemory> process_memory();
+std::optional<ProcessMemory> process_memory(const char* statm_path = "/proc/self/statm");
 
 // The handlers are removed when the library is unloaded.
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
@@ -53,6 +72,22 @@ private:
 
     void* handle_;
     std::string error_;
+};
+
+// The file of the loaded library that holds `address`.
+std::string library_holding(const void* address);
+
+// It takes none of the process's signals, and keeps this library loaded. Destroying it waits for `body` to return.
+class BackgroundThread {
+public:
+    BackgroundThread(const char* name, std::function<void()> body);
+    ~BackgroundThread() { thread_.join(); }
+    BackgroundThread(const BackgroundThread&) = delete;
+    BackgroundThread& operator=(const BackgroundThread&) = delete;
+
+private:
+    DynamicLibrary self_;
+    std::thread thread_;
 };
 
 } // namespace gpum::platform

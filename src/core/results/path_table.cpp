@@ -4,9 +4,9 @@
 
 namespace gpum {
 
-PathTable::PathTable(std::shared_ptr<NameTable> names)
+PathTable::PathTable(std::shared_ptr<NameTable> names, const char* root)
     : name_table_(std::move(names)), buckets_(size_t{1} << (64 - shift_)) {
-    append(GPUM_NO_INDEX, "frame");
+    append(GPUM_NO_INDEX, root);
 }
 
 uint32_t PathTable::append(uint32_t parent, const char* name) {

@@ -24,7 +24,7 @@ public:
         const char* name = "";
     };
 
-    explicit PathTable(std::shared_ptr<NameTable> names);
+    explicit PathTable(std::shared_ptr<NameTable> names, const char* root = "frame");
 
     // A name mostly has the parent that it had last time. Guessing so lets a child's lookup start before its parent's
     // has finished.

@@ -37,6 +37,12 @@ Reader::Taken Reader::pop() {
 Reader::Taken Reader::take(uint64_t timeout_ns) {
     Taken taken = pop();
     if (taken.batch) return taken;
+    if (producer_->pushes() && timeout_ns != 0) {
+        constexpr uint64_t decades_ns = 1ULL << 61U;
+        std::unique_lock lock(mutex_);
+        changed_.wait_for(lock, std::chrono::nanoseconds(std::min(std::exchange(timeout_ns, 0), decades_ns)),
+                          [this] { return first_ < batches_.size() || producer_->pump() != Producer::State::running; });
+    }
     poll_until(timeout_ns, [&] {
         const Producer::State state = producer_->pump();
         taken = pop();
@@ -60,6 +66,23 @@ void Reader::deliver(const std::shared_ptr<Batch>& batch) noexcept {
     } catch (const std::bad_alloc&) {
         dropped_rows_ += batch->row_count();
     }
+    changed_.notify_all();
+}
+
+void Reader::wake() {
+    const std::scoped_lock lock(mutex_);
+    changed_.notify_all();
+}
+
+template <class Visit> void Publisher::for_each_reader(Visit visit) {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& known : readers_) {
+        if (const auto reader = known.lock()) visit(*reader);
+    }
+}
+
+void Publisher::wake_readers() {
+    for_each_reader([](Reader& reader) { reader.wake(); });
 }
 
 void Publisher::add_reader(const std::shared_ptr<Reader>& reader) {
@@ -83,10 +106,7 @@ std::shared_ptr<Batch> Publisher::empty_batch(std::shared_ptr<const Selection> s
 
 void Publisher::publish(const std::shared_ptr<Batch>& batch) {
     batch->seal();
-    const std::scoped_lock lock(mutex_);
-    for (const auto& known : readers_) {
-        if (const auto reader = known.lock()) reader->deliver(batch);
-    }
+    for_each_reader([&](Reader& reader) { reader.deliver(batch); });
 }
 
 } // namespace gpum

@@ -2,6 +2,8 @@
 
 #include "core/results/batch.hpp"
 
+#include <condition_variable>
+
 namespace gpum {
 
 // Whatever makes batches.
@@ -13,6 +15,8 @@ public:
 
     // Publishes what is ready, without waiting. Any state but running means that all so far has been published.
     virtual State pump() = 0;
+    // Whether batches come with no pump. Such a producer wakes its readers when its state changes.
+    [[nodiscard]] virtual bool pushes() const { return false; }
 };
 
 // One consumer's bounded queue of batches. Thread-safe.
@@ -31,6 +35,7 @@ public:
 
     Taken take(uint64_t timeout_ns);
     void deliver(const std::shared_ptr<Batch>& batch) noexcept;
+    void wake();
 
 private:
     Taken pop();
@@ -40,6 +45,7 @@ private:
     const size_t max_rows_;
 
     std::mutex mutex_;
+    std::condition_variable changed_;
     std::vector<std::shared_ptr<Batch>> batches_; // Unread from `first_` on.
     size_t first_ = 0;
     size_t queued_rows_ = 0;
@@ -51,12 +57,15 @@ class Publisher {
 public:
     // Any thread.
     void add_reader(const std::shared_ptr<Reader>& reader);
+    void wake_readers();
 
     // One thread at a time.
     std::shared_ptr<Batch> empty_batch(std::shared_ptr<const Selection> selection, size_t expected_rows);
     void publish(const std::shared_ptr<Batch>& batch);
 
 private:
+    template <class Visit> void for_each_reader(Visit visit);
+
     std::mutex mutex_;
     std::vector<std::weak_ptr<Reader>> readers_;
     std::array<std::shared_ptr<Batch>, 16> recent_;

@@ -74,7 +74,7 @@ void Statistics::add(const Batch& batch) {
     const std::scoped_lock lock(mutex_);
     if (path_table_ && path_table_ != batch.path_table) {
         fail(GPUM_ERROR_INVALID_PARAMETER,
-             "The batch comes from another session than earlier ones. Create statistics for each.");
+             "The batch comes from another session or sampler than earlier ones. Create statistics for each.");
     }
     path_table_ = batch.path_table;
     if (batch.path_view.count > path_view_.count) path_view_ = batch.path_view;
@@ -87,7 +87,9 @@ void Statistics::add(const Batch& batch) {
     for (const gpum_frame& frame : batch.completed_frames) {
         auto node = pending_.extract(frame.frame);
         // With rows missing its totals would be wrong, and with no scope it has nothing to show.
-        if (node.mapped().row_count != frame.row_count || (frame.row_count == 1 && frame.dropped_scopes == 0)) continue;
+        const bool is_empty =
+            frame.row_count == 1 && frame.dropped_scopes == 0 && (batch.flags[0] & GPUM_ROW_SAMPLE) == 0;
+        if (node.mapped().row_count != frame.row_count || is_empty) continue;
         node.mapped().record = frame;
         complete(std::move(node.mapped()));
     }

@@ -5,6 +5,10 @@ namespace gpum {
 Program::Program(std::shared_ptr<const Plan> plan, Backend& backend, uint32_t max_blocks)
     : plan_(std::move(plan)), selection_(plan_, &plan_->selection()), backend_(backend), max_blocks_(max_blocks),
       shares_(plan_->pass_count()) {
+    if (plan_->needs_replay() && plan_->mode() == GPUM_PASSES_ROTATE) {
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The selection needs ", plan_->pass_count(),
+             " passes over the same work. Set `pass_mode` to GPUM_PASSES_REPLAY, or select less.");
+    }
     std::vector<const ScopeAdapter*> claimed;
     for (uint32_t pass = 0; pass < shares_.size(); ++pass) {
         std::vector<Share>& shares = shares_[pass];
@@ -31,7 +35,7 @@ std::shared_ptr<const QueryPlan> Program::make_queries(uint32_t pass, const Reco
     }
     for (const Share& share : shares_[pass]) {
         for (const Plan::Entry& entry : share.entries) queries->coverage[entry.key] = {};
-        LaneBuilder builder{share.entries, traits, plan_->mode(), max_blocks_, *queries, pools_};
+        LaneBuilder builder{share.entries, traits, plan_->mode(), pass, max_blocks_, *queries, pools_};
         share.adapter->add_queries(builder);
     }
     // Vulkan's validation layer crashes on any other query in a later counter pass, so none is made unasked.

@@ -91,6 +91,7 @@ public:
     std::span<const Plan::Entry> wanted; // Of this source, in the order of its catalogue. Never empty.
     const RecorderTraits& traits;
     gpum_pass_mode mode;
+    uint32_t pass;
     uint32_t max_blocks;
     QueryPlan& plan;
     Pools& pools;

@@ -16,11 +16,6 @@ void Session::select(std::string_view metrics) {
         pass_ = 0;
     }
     for (const std::string& warning : selection->warnings()) context_->log().write(GPUM_LOG_WARNING, warning);
-    for (const gpum_column& column : selection->visible_columns()) {
-        if (*column.unsupported_reason == '\0') continue;
-        context_->log().write(GPUM_LOG_WARNING,
-                              concat(quoted(column.name), " will be unsupported. ", column.unsupported_reason));
-    }
 }
 
 std::shared_ptr<const Plan> Session::plan() {

@@ -107,12 +107,12 @@ private:
     std::vector<std::vector<Element>> pages_;
 };
 
-// A pool whose queries record no command: `begin` and `end` leave the result in the slot's elements.
+// A pool that leaves each result in its slot's elements. By default its queries record no command.
 class HostPool : public ArrayPool<uint64_t> {
 public:
+    HostPool(SlotTraits traits, uint32_t max_blocks) : ArrayPool(traits, max_blocks, traits.values_per_slot + 1) {}
     HostPool(uint32_t values, bool nests, uint32_t max_blocks)
-        : ArrayPool({.values_per_slot = values, .extent = SlotTraits::Extent::on_host, .nests = nests}, max_blocks,
-                    values + 1) {}
+        : HostPool({.values_per_slot = values, .extent = SlotTraits::Extent::on_host, .nests = nests}, max_blocks) {}
 
     Readout read(Slot first, uint32_t count, uint64_t* words) override;
 };

@@ -61,9 +61,12 @@ public:
         return source_->desc.begin_query != nullptr;
     }
 
+    [[nodiscard]] bool measures_time(const Metric& metric) const override {
+        return source_->desc.read_now != nullptr && !metric.is_from_timestamps;
+    }
+
     Value read(const Metric& metric, const Instance* /*instance*/) override {
-        if (source_->desc.read_now == nullptr || metric.is_from_timestamps)
-            return Value::missing(GPUM_STATUS_UNSUPPORTED);
+        if (!measures_time(metric)) return Value::missing(GPUM_STATUS_UNSUPPORTED);
         uint64_t bits = GPUM_NO_VALUE;
         switch (source_->desc.read_now(source_->desc.user_data, metric.ordinal, &bits)) {
         case GPUM_SUCCESS: return Value::valid(bits);
@@ -99,7 +102,7 @@ public:
                 .needs_gpu = false};
     }
     Probe probe(const Device* /*device*/) override { return {}; }
-    std::unique_ptr<Adapter> open(const Device* /*device*/) override { return std::make_unique<UserAdapter>(source); }
+    std::unique_ptr<Adapter> open(const Target& /*target*/) override { return std::make_unique<UserAdapter>(source); }
 
     const std::shared_ptr<UserSource> source;
 };

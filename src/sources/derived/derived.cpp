@@ -65,7 +65,7 @@ public:
                 .needs_gpu = false};
     }
     Probe probe(const Device* /*device*/) override { return {}; }
-    std::unique_ptr<Adapter> open(const Device* /*device*/) override { return std::make_unique<DerivedAdapter>(); }
+    std::unique_ptr<Adapter> open(const Target& /*target*/) override { return std::make_unique<DerivedAdapter>(); }
 };
 
 } // namespace

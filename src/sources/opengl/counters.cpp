@@ -177,7 +177,7 @@ Probe probe_counters(const Vendor& vendor, const Driver& driver) {
     return driver.is_mesa_intel ? counters::intel_permission_problem().value_or(Probe{}) : Probe{};
 }
 
-std::unique_ptr<Adapter> make_counters_adapter(const Vendor& vendor, std::shared_ptr<const Driver> driver,
+std::unique_ptr<Adapter> make_counters_adapter(const Vendor& vendor, const std::shared_ptr<const Driver>& driver,
                                                std::shared_ptr<CounterUnit> unit) {
     if (const Probe state = probe_counters(vendor, *driver); state.availability != GPUM_AVAILABLE)
         refuse_to_start(vendor.source, state);

@@ -18,7 +18,7 @@ struct CounterUnit {
 
 Probe probe_counters(const Vendor& vendor, const Driver& driver);
 
-std::unique_ptr<Adapter> make_counters_adapter(const Vendor& vendor, std::shared_ptr<const Driver> driver,
+std::unique_ptr<Adapter> make_counters_adapter(const Vendor& vendor, const std::shared_ptr<const Driver>& driver,
                                                std::shared_ptr<CounterUnit> unit);
 
 } // namespace gpum::opengl

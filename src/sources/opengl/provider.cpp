@@ -102,8 +102,8 @@ public:
     }
 
     Probe probe(const Device* device) override { return discovery_->probe(device); }
-    std::unique_ptr<Adapter> open(const Device* device) override {
-        return std::make_unique<counters::Listing>(discovery_->find(device)->groups, PassRules{});
+    std::unique_ptr<Adapter> open(const Target& target) override {
+        return std::make_unique<counters::Listing>(discovery_->find(target.device)->groups, PassRules{});
     }
 
 private:
@@ -127,9 +127,9 @@ public:
     }
 
     // Not at discovery: a driver may have 15,000 counters.
-    std::unique_ptr<Adapter> open(const Device* device) override {
+    std::unique_ptr<Adapter> open(const Target& target) override {
         std::unique_ptr<Adapter> listing;
-        const Probe state = visit_headless(discovery_->find(device)->index, [&](const HeadlessGpu& gpu) {
+        const Probe state = visit_headless(discovery_->find(target.device)->index, [&](const HeadlessGpu& gpu) {
             const std::unique_ptr<CounterApi> api = vendors[vendor_].open(*gpu.driver);
             listing = std::make_unique<counters::Listing>(std::move(api->groups), api->rules);
         });

@@ -11,7 +11,7 @@ struct Stage {
     const char* extension;
 };
 
-struct Target {
+struct QueryKind {
     const char* metric;
     Enum target;
     const char* symbol;
@@ -22,7 +22,7 @@ constexpr Stage geometry{32, "GL_ARB_geometry_shader4"};
 constexpr Stage tessellation{40, "GL_ARB_tessellation_shader"};
 constexpr Stage compute{43, "GL_ARB_compute_shader"};
 
-constexpr auto targets = std::to_array<Target>({
+constexpr auto kinds = std::to_array<QueryKind>({
     {gpu_duration, gl::time_elapsed, "GL_TIME_ELAPSED"},
     {"pipeline.input_vertices", gl::vertices_submitted, "GL_VERTICES_SUBMITTED"},
     {"pipeline.input_primitives", gl::primitives_submitted, "GL_PRIMITIVES_SUBMITTED"},
@@ -40,7 +40,7 @@ constexpr auto targets = std::to_array<Target>({
     {"pipeline.samples_passed", gl::samples_passed, "GL_SAMPLES_PASSED"},
 });
 
-std::string why_missing(const Target& target, const Driver& driver) {
+std::string why_missing(const QueryKind& target, const Driver& driver) {
     if (target.target == gl::time_elapsed) {
         if (!driver.has_timers)
             return concat("It needs ", driver.is_es ? "GL_EXT_disjoint_timer_query" : "GL_ARB_timer_query",
@@ -59,7 +59,7 @@ std::string why_missing(const Target& target, const Driver& driver) {
     return driver.counter_bits(target.target) == 0 ? "The driver's counter for it has no bits." : "";
 }
 
-std::string why_barred(const Target& target, uint32_t flags) {
+std::string why_barred(const QueryKind& target, uint32_t flags) {
     const bool is_timer = target.target == gl::time_elapsed;
     const uint32_t count_flag = target.target == gl::samples_passed ? GPUM_GL_OWN_OCCLUSION : GPUM_GL_OWN_STATISTICS;
     if ((flags & (is_timer ? uint32_t{GPUM_GL_OWN_TIMERS} : count_flag)) != 0)
@@ -75,7 +75,7 @@ public:
 
     std::vector<GroupSpec> groups() override {
         std::vector<MetricSpec> metrics;
-        for (const Target& target : targets) {
+        for (const QueryKind& target : kinds) {
             MetricSpec& metric = metrics.emplace_back(portable_metric(target.metric));
             metric.is_from_timestamps = metric.is_from_timestamps && timestamp_bits(*driver_) != 0;
             metric.symbol = metric.is_from_timestamps ? "GL_TIMESTAMP" : target.symbol;
@@ -89,7 +89,7 @@ public:
 
     void add_queries(LaneBuilder& builder) override {
         std::vector<Enum> wanted;
-        for (const Plan::Entry& entry : builder.wanted) wanted.push_back(targets[entry.metric->ordinal].target);
+        for (const Plan::Entry& entry : builder.wanted) wanted.push_back(kinds[entry.metric->ordinal].target);
         builder.add_lane(
             builder.pool(wanted, [&] { return std::make_shared<QueryPool>(driver_, wanted, builder.max_blocks); }),
             builder.wanted);

@@ -71,14 +71,16 @@ private:
 
 class ProcessAdapter final : public ScopeAdapter {
 public:
+    explicit ProcessAdapter(std::string statm_path) : statm_path_(std::move(statm_path)) {}
+
     std::vector<GroupSpec> groups() override {
         return {
             {.name = "Process memory",
              .symbol = "memory",
              .metrics = {memory_metric(resident_memory, "resident_memory", "Resident memory", "VmRSS",
-                                       "The part of this process's memory that is in RAM."),
+                                       "The part of the process's memory that is in RAM."),
                          memory_metric(virtual_memory, "virtual_memory", "Virtual memory", "VmSize",
-                                       "The address space that this process has mapped."),
+                                       "The address space that the process has mapped."),
                          memory_metric(resident_change, "resident_memory_change", "Change in resident memory", "VmRSS",
                                        "How much resident memory the whole process gained while a scope was recorded."),
                          memory_metric(virtual_change, "virtual_memory_change", "Change in virtual memory", "VmSize",
@@ -103,10 +105,13 @@ public:
     [[nodiscard]] PassRules pass_rules() const override { return {.nests = true}; }
     [[nodiscard]] bool measures_scopes(const Metric& metric) const override { return metric.is_on_host; }
 
+    [[nodiscard]] bool measures_time(const Metric& metric) const override { return !metric.is_on_host; }
+
     Value read(const Metric& metric, const Instance* /*instance*/) override {
         if (metric.is_on_host) return Value::missing(GPUM_STATUS_UNSUPPORTED);
-        const auto memory = platform::process_memory();
-        if (!memory) return Value::missing(GPUM_STATUS_DROPPED);
+        const auto memory = platform::process_memory(statm_path_.c_str());
+        // A process that has exited, and has not been waited for, has a file of zeros.
+        if (!memory || memory->virtual_bytes == 0) return Value::missing(GPUM_STATUS_NOT_COLLECTED);
         return Value::valid(metric.id == resident_memory ? memory->resident_bytes : memory->virtual_bytes);
     }
 
@@ -123,13 +128,18 @@ public:
         builder.add_lane(builder.pool({cpu_duration}, [&] { return std::make_shared<ClockPool>(builder.max_blocks); }),
                          builder.wanted.last(1));
     }
+
+private:
+    std::string statm_path_;
 };
 
 class ProcessProvider final : public Provider {
 public:
+    explicit ProcessProvider(SystemRoots roots) : roots_(std::move(roots)) {}
+
     [[nodiscard]] ProviderInfo info() const override {
         return {.name = "process",
-                .description = "This process's memory, and host time per scope",
+                .description = "A process's memory, and host time per scope",
                 .type = GPUM_SOURCE_TIME_BASED,
                 .needs_gpu = false};
     }
@@ -141,11 +151,17 @@ public:
                 .remedy = "Mount /proc in this container or chroot."};
     }
 
-    std::unique_ptr<Adapter> open(const Device* /*device*/) override { return std::make_unique<ProcessAdapter>(); }
+    std::unique_ptr<Adapter> open(const Target& target) override {
+        return std::make_unique<ProcessAdapter>(
+            (target.process_id != 0 ? process_folder(roots_, target) : "/proc/self") + "/statm");
+    }
+
+private:
+    SystemRoots roots_;
 };
 
 } // namespace
 
-std::unique_ptr<Provider> make_provider() { return std::make_unique<ProcessProvider>(); }
+std::unique_ptr<Provider> make_provider(const SystemRoots& roots) { return std::make_unique<ProcessProvider>(roots); }
 
 } // namespace gpum::process

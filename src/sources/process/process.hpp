@@ -4,6 +4,6 @@
 
 namespace gpum::process {
 
-std::unique_ptr<Provider> make_provider();
+std::unique_ptr<Provider> make_provider(const SystemRoots& roots);
 
 } // namespace gpum::process

@@ -119,6 +119,8 @@ class SimulatedAdapter final : public ScopeAdapter {
 public:
     [[nodiscard]] PassRules pass_rules() const override { return {.prepared_set = 1}; }
 
+    [[nodiscard]] bool measures_time(const Metric& /*metric*/) const override { return true; }
+
     void add_queries(LaneBuilder& builder) override {
         std::vector<uint32_t> keys;
         std::vector<uint64_t> values;
@@ -214,7 +216,7 @@ public:
                 .is_simulated = true};
     }
     Probe probe(const Device* /*device*/) override { return {}; }
-    std::unique_ptr<Adapter> open(const Device* /*device*/) override { return std::make_unique<SimulatedAdapter>(); }
+    std::unique_ptr<Adapter> open(const Target& /*target*/) override { return std::make_unique<SimulatedAdapter>(); }
 };
 
 } // namespace

@@ -177,8 +177,8 @@ public:
     }
     std::vector<Device> devices() override { return discovery_->devices(); }
     Probe probe(const Device* device) override { return discovery_->probe(device); }
-    std::unique_ptr<Adapter> open(const Device* device) override {
-        return make_adapter(discovery_->find(device)->capabilities);
+    std::unique_ptr<Adapter> open(const Target& target) override {
+        return make_adapter(discovery_->find(target.device)->capabilities);
     }
 
 private:
@@ -202,8 +202,8 @@ public:
         return counters;
     }
 
-    std::unique_ptr<Adapter> open(const Device* device) override {
-        return make_counters_adapter(*discovery_->find(device)->handle);
+    std::unique_ptr<Adapter> open(const Target& target) override {
+        return make_counters_adapter(*discovery_->find(target.device)->handle);
     }
 
 private:

@@ -1,0 +1,23 @@
+#include "core/catalog/provider.hpp"
+
+#include "core/platform/platform.hpp"
+
+namespace gpum {
+
+SystemRoots::SystemRoots(const gpum_context_desc& desc) {
+    for (const auto& [given, root] : {std::pair(desc.procfs, &procfs), std::pair(desc.sysfs, &sysfs)}) {
+        if (given == nullptr) continue;
+        *root = given;
+        if (root->empty() || !platform::exists(*root + "/."))
+            fail(GPUM_ERROR_NOT_FOUND, quoted(*root), " is not a folder, so it cannot stand for procfs or sysfs.");
+    }
+}
+
+std::string process_folder(const SystemRoots& roots, const Target& target) {
+    if (target.process_id == 0) return roots.procfs + "/self";
+    std::string folder = concat(roots.procfs, "/", target.process_id);
+    if (platform::exists(folder)) return folder;
+    fail(GPUM_ERROR_NOT_FOUND, "There is no process ", target.process_id, " in ", quoted(roots.procfs), ".");
+}
+
+} // namespace gpum

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/catalog/provider.hpp"
+
+namespace gpum::drm {
+
+std::unique_ptr<Provider> make_provider(const SystemRoots& roots);
+
+} // namespace gpum::drm
