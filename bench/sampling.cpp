@@ -115,6 +115,7 @@ DrmCost sample_drm_among(size_t processes) {
     for (const pid_t pid : crowd.pids)
         fs::create_symlink("/proc/" + std::to_string(pid), files.procfs + "/" + std::to_string(pid));
     fs::create_symlink("/proc/loadavg", files.procfs + "/loadavg");
+    fs::create_symlink(std::to_string(getpid()), files.procfs + "/self");
     files.add_card(0, "i915", "0000:00:02.0");
     for (int user = 0; user < users; ++user)
         files.open_file(5'000'000 + user, 7, "/dev/dri/renderD128", i915_fdinfo(user));

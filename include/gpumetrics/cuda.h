@@ -12,7 +12,8 @@ typedef struct gpum_cuda_session_desc {
     uint32_t struct_size;
     gpum_pass_mode pass_mode; /* A selection of several passes needs GPUM_PASSES_REPLAY. */
     const char* metrics;      /* A selection. Default: "gpu.duration". */
-    /* In one frame. A scope takes one, and its parent another after it. Default: 1,024. At most 65,536. */
+    /* In one frame. A scope takes one, and its parent another after it. Rounded up to a multiple of 128.
+     * Default: 1,024. At most 65,536. */
     uint32_t max_ranges;
     uint32_t reserved;
 } gpum_cuda_session_desc;

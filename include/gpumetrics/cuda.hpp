@@ -11,7 +11,7 @@ namespace gpumetrics::cuda {
 class Session : public ImmediateSession {
 public:
     Session() = default;
-    Session(gpum_context context, const gpum_cuda_session_desc& desc) {
+    explicit Session(gpum_context context, const gpum_cuda_session_desc& desc = {}) {
         const auto given = sized(desc);
         check(gpum_cuda_session_create(context, &given, &handle_, &recorder_));
     }

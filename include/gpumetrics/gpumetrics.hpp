@@ -40,7 +40,11 @@ template <class Struct> constexpr Struct sized(Struct value = {}) noexcept {
 
 namespace detail {
 
-inline uint64_t to_timeout(std::chrono::nanoseconds timeout) noexcept {
+// In floating point, so that the longest duration of any unit converts to it.
+using Timeout = std::chrono::duration<double, std::nano>;
+
+inline uint64_t to_timeout(Timeout timeout) noexcept {
+    if (timeout.count() >= 1e19) return GPUM_WAIT_FOREVER;
     return timeout.count() > 0 ? static_cast<uint64_t>(timeout.count()) : 0;
 }
 
@@ -274,15 +278,17 @@ public:
     const gpum_batch* operator->() const noexcept { return &view_; }
     const gpum_batch& operator*() const noexcept { return view_; }
 
+    // A column or a row that the batch lacks, as from find_column, was not collected.
     [[nodiscard]] uint64_t bits(uint32_t column, uint32_t row) const noexcept {
-        return view_.values[cell(column, row)];
+        return has(column, row) ? view_.values[cell(column, row)] : GPUM_NO_VALUE;
     }
     [[nodiscard]] gpum_status status(uint32_t column, uint32_t row) const noexcept {
-        return view_.statuses[cell(column, row)];
+        return has(column, row) ? view_.statuses[cell(column, row)] : gpum_status{GPUM_STATUS_NOT_COLLECTED};
     }
     // NaN unless the value is valid.
     [[nodiscard]] double value(uint32_t column, uint32_t row) const noexcept {
-        return gpum_value_to_double(bits(column, row), column_of(view_, column).storage, status(column, row));
+        const gpum_storage storage = has(column, row) ? column_of(view_, column).storage : gpum_storage{};
+        return gpum_value_to_double(bits(column, row), storage, status(column, row));
     }
     [[nodiscard]] uint32_t find_row(uint64_t frame, gpum_boundary boundary, uint32_t index) const {
         uint32_t row = GPUM_NO_INDEX;
@@ -294,6 +300,9 @@ public:
     }
 
 private:
+    [[nodiscard]] bool has(uint32_t column, uint32_t row) const noexcept {
+        return column < view_.column_count && row < view_.row_count;
+    }
     [[nodiscard]] size_t cell(uint32_t column, uint32_t row) const noexcept {
         return (size_t{column} * view_.row_count) + row;
     }
@@ -316,7 +325,7 @@ public:
     Batch poll() {
         return Batch(info_from<gpum_batch>([&](auto* out) { return gpum_reader_poll(handle_, out); }));
     }
-    Batch wait(std::chrono::nanoseconds timeout) {
+    Batch wait(detail::Timeout timeout) {
         return Batch(info_from<gpum_batch>(
             [&](auto* out) { return gpum_reader_wait(handle_, detail::to_timeout(timeout), out); }));
     }
@@ -377,7 +386,7 @@ public:
     gpum_result begin_pass(uint64_t frame, uint32_t pass) {
         return check(gpum_session_begin_pass(handle_, frame, pass));
     }
-    gpum_result end_pass(std::chrono::nanoseconds timeout) {
+    gpum_result end_pass(detail::Timeout timeout) {
         return check(gpum_session_end_pass(handle_, detail::to_timeout(timeout)));
     }
     [[nodiscard]] Plan plan() const {
@@ -391,7 +400,7 @@ public:
     gpum_result resume() { return check(gpum_session_resume(handle_)); }
 
     // Whether everything submitted has reached the readers.
-    bool wait(std::chrono::nanoseconds timeout) {
+    bool wait(detail::Timeout timeout) {
         return check(gpum_session_wait(handle_, detail::to_timeout(timeout))) == GPUM_SUCCESS;
     }
 

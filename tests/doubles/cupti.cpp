@@ -13,6 +13,7 @@
 #include <array>
 #include <cmath>
 #include <cstdio>
+#include <cstring>
 #include <optional>
 #include <utility>
 
@@ -101,7 +102,8 @@ CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params* call) {
 }
 // An empty image stands for every counter.
 CUptiResult cuptiProfilerGetCounterAvailability(CUpti_Profiler_GetCounterAvailability_Params* call) {
-    ANSWER(true, call->counterAvailabilityImageSize = 0);
+    // As the real one does, past the end of an older caller's struct.
+    ANSWER(true, call->counterAvailabilityImageSize = 0; call->bAllowDeviceLevelCounters = false);
 }
 CUptiResult cuptiPmSamplingGetCounterAvailability(CUpti_PmSampling_GetCounterAvailability_Params* call) {
     if (const std::scoped_lock lock(machine.mutex); machine.has_pm_sampler) return CUPTI_ERROR_UNKNOWN;
@@ -168,9 +170,9 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params* 
 CUptiResult cuptiRangeProfilerGetCounterDataInfo(CUpti_RangeProfiler_GetCounterDataInfo_Params* call) {
     ANSWER(true, call->numTotalRanges = Data::at(call->pCounterDataImage).count);
 }
-CUptiResult cuptiRangeProfilerCounterDataGetRangeInfo(CUpti_RangeProfiler_CounterData_GetRangeInfo_Params* call) {
-    ANSWER(call->rangeDelimiter != nullptr,
-           call->rangeName = Data::at(call->pCounterDataImage)[call->rangeIndex].name.data());
+CUptiResult cuptiProfilerHostGetRangeName(CUpti_Profiler_Host_GetRangeName_Params* call) {
+    ANSWER(call->delimiter != nullptr,
+           call->pRangeName = strdup(Data::at(call->pCounterDataImage)[call->rangeIndex].name.data()));
 }
 
 CUptiResult cuptiPmSamplingEnable(CUpti_PmSampling_Enable_Params* call) {

@@ -22,6 +22,7 @@ sources=$("$here/bin/gpumetrics" doctor --format csv)
 if command -v nvidia-smi >/dev/null; then nvidia-smi -q >"$recordings/nvidia-smi.txt"; fi
 
 status=0
+checked=0
 # check SOURCE PROGRAM ARGUMENT...
 check() {
     local source=$1 log=$recordings/$1.log result=passed
@@ -29,6 +30,7 @@ check() {
         printf '%-14s %-8s %s\n' "$source" 'not run' "$(grep "^$source," <<<"$sources" | cut -d, -f3)"
         return
     fi
+    checked=$((checked + 1))
     timeout -s KILL 120 "$here/bin/$2" "${@:3}" >"$log" 2>&1 || { result=FAILED && status=1; }
     printf '%-14s %-8s %s %s\n' "$source" "$result" "$(grep -oP '[0-9]+ assertions?|^assertions:.*' "$log" | tail -n 1)" \
         "$(grep -m 1 -oP '^device: \K.*' "$log" | sed 's/^/on /')"
@@ -44,6 +46,7 @@ for source in nvidia.nvml drm; do
     grep -q "^$source,true," <<<"$sources" || continue
     "$here/bin/gpumetrics" sample -m "$source:*" --period 50ms --count 40 >"$recordings/$source.jsonl" 2>>"$recordings/$source.log"
 done
+if ((checked == 0)); then echo "No source could start, so nothing was checked." >&2 && status=1; fi
 if [[ -f $work/failures ]]; then cat "$work/failures" >&2; fi
 tar -czf "$output/recordings.tar.gz" -C "$work" recordings && echo "Logs and recordings: $output/recordings.tar.gz"
 exit "$status"

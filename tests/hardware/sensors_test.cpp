@@ -16,8 +16,11 @@ using Clock = std::chrono::steady_clock;
 
 namespace {
 
-std::vector<double> ask_nvidia_smi(const std::string& fields) {
-    const std::string command = "nvidia-smi --id=0 --format=csv,noheader,nounits --query-gpu=" + fields + " | tr , ' '";
+std::vector<double> ask_nvidia_smi(const gpum_device_id& gpu, const std::string& fields) {
+    std::ostringstream address;
+    address << std::hex << gpu.pci_domain << ':' << gpu.pci_bus << ':' << gpu.pci_device << ".0";
+    const std::string command =
+        "nvidia-smi --id=" + address.str() + " --format=csv,noheader,nounits --query-gpu=" + fields + " | tr , ' '";
     FILE* const output = popen(command.c_str(), "r"); // NOLINT(cert-env33-c): the vendor's tool is the reference
     REQUIRE(output != nullptr);
     std::array<char, 1024> line{};
@@ -37,7 +40,8 @@ void keep_busy(Clock::duration time) {
 TEST_CASE("NVML's values agree with nvidia-smi's", "[nvidia.nvml]") {
     const gpumetrics::Context context;
     Sampling sampling(context, "nvidia.nvml:*");
-    const std::vector<double> theirs = ask_nvidia_smi("memory.total,memory.used,temperature.gpu,power.draw,clocks.mem");
+    const std::vector<double> theirs =
+        ask_nvidia_smi(sampling.source.info().device, "memory.total,memory.used,temperature.gpu,power.draw,clocks.mem");
     std::this_thread::sleep_for(1s);
     const Row row = sampling.tick();
     REQUIRE(theirs.size() == 5);

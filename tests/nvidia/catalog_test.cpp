@@ -85,7 +85,7 @@ TEST_CASE("a wrong chip, library or name is refused with the cause") {
     const auto [arguments, environment, cause] = GENERATE(table<std::string, std::string, std::string>({
         {"list --chip GH100", with("cupti-crashing"), "CUPTI 13.2 crashes without a driver"},
         {"list --chip GH100", with("nowhere"), "set GPUMETRICS_CUPTI_LIBRARY"},
-        {"list --chip GH100", "GPUMETRICS_CUPTI_LIBRARY=libm.so.6", "is not CUPTI 12.6 or later"},
+        {"list --chip GH100", "GPUMETRICS_CUPTI_LIBRARY=libm.so.6", "is not CUPTI 12.9 or later"},
         {"list --chip H100", with("cupti"), "It knows "},
         {"list --chip GH100 --source process", with("cupti"), "takes no chip"},
         {"list --source nvidia.range", with("cupti"), "--chip GH100"},
@@ -94,7 +94,7 @@ TEST_CASE("a wrong chip, library or name is refused with the cause") {
         {"plan --chip GH100 -m nvidia.range:sm__throughput.sum", with("cupti"), "has no form '.sum'"},
         {"plan --chip GH100 -m 'nvidia.range:sm__cycles_active?basis=active'", with("cupti"),
          "takes a basis only with"},
-        {"plan --chip GH100 -m nvidia.pm:sm__cycles_active.max", with("cupti"), "no minimum or maximum over time"},
+        {"plan --chip GH100 -m nvidia.pm:sm__cycles_active.max", with("cupti"), "has no form '.max'"},
     }));
     const Outcome outcome = run(arguments, environment);
     CAPTURE(arguments, outcome.err);

@@ -12,6 +12,7 @@
 #include <cupti_version.h>
 #include <nvml.h>
 
+#include <algorithm>
 #include <string_view>
 #include <type_traits>
 
@@ -42,7 +43,7 @@ template <class Ours, class Theirs> constexpr bool is_like_function = false;
 template <class OurResult, class... Ours, class TheirResult, class... Theirs>
     requires(sizeof...(Ours) == sizeof...(Theirs))
 constexpr bool is_like_function<OurResult(Ours...), TheirResult(Theirs...)> =
-    is_like<OurResult, TheirResult>() && (is_like<Ours, Theirs>() && ...);
+    std::ranges::count(std::array{is_like<OurResult, TheirResult>(), is_like<Ours, Theirs>()...}, false) == 0;
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-expression, misc-redundant-expression): they take types
 #define SAME(ours, theirs) static_assert(static_cast<uint64_t>(ours) == static_cast<uint64_t>(theirs))
@@ -210,9 +211,9 @@ CALL(RangeDecode, cuptiRangeProfilerDecodeData, CUpti_RangeProfiler_DecodeData_P
      HEAD&& FIELD(profiler, pRangeProfilerObject) && FIELD(dropped, numOfRangeDropped));
 CALL(RangeCount, cuptiRangeProfilerGetCounterDataInfo, CUpti_RangeProfiler_GetCounterDataInfo_Params,
      HEAD&& FIELD(data, pCounterDataImage) && FIELD(size, counterDataImageSize) && FIELD(count, numTotalRanges));
-CALL(RangeGetName, cuptiRangeProfilerCounterDataGetRangeInfo, CUpti_RangeProfiler_CounterData_GetRangeInfo_Params,
+CALL(RangeGetName, cuptiProfilerHostGetRangeName, CUpti_Profiler_Host_GetRangeName_Params,
      HEAD&& FIELD(data, pCounterDataImage) && FIELD(size, counterDataImageSize) && FIELD(index, rangeIndex) &&
-         FIELD(delimiter, rangeDelimiter) && FIELD(name, rangeName));
+         FIELD(delimiter, delimiter) && FIELD(name, pRangeName));
 CALL(PmGetCounters, cuptiPmSamplingGetCounterAvailability, CUpti_PmSampling_GetCounterAvailability_Params,
      HEAD&& FIELD(device_index, deviceIndex) && FIELD(size, counterAvailabilityImageSize) &&
          FIELD(image, pCounterAvailabilityImage));

@@ -174,3 +174,13 @@ TEST_CASE_METHOD(Ranges, "a session needs its context current, and a second one 
     CHECK_FAILS(BUSY, "other profiler", gpumetrics::cuda::Session(context, {}));
     CHECK_FAILS(INVALID_PARAMETER, "`max_ranges` is above", start(blocks, GPUM_PASSES_ROTATE, 65'537));
 }
+
+TEST_CASE_METHOD(Ranges, "a selection has its values in whatever order it is given") {
+    start("nvidia.range:dram__throughput, nvidia.range:sm__memory_throughput, nvidia.range:l1tex__throughput, "
+          "nvidia.range:lts__t_sectors, nvidia.range:lts__t_sectors.sum",
+          GPUM_PASSES_REPLAY);
+    const Row row = replay([&](uint32_t) { leaf("scope", 9); }).only("scope");
+    CHECK(row.number("nvidia.range:dram__throughput") == 50);
+    CHECK(row.number("nvidia.range:lts__t_sectors") == 9);
+    CHECK(row.number("nvidia.range:lts__t_sectors.sum") == 9);
+}

@@ -23,6 +23,7 @@ struct TwoCards : KernelFiles {
             set_sensor(card, "mem_info_vram_used", "1024");
             set_sensor(card, "mem_info_vram_total", "4096");
         }
+        add_process(1);
         set_sensor(0, "product_name", "=Radeon \"X\", 16\\32");
         set_sensor(1, "hwmon/hwmon0/temp1_input", "55000");
     }
@@ -154,4 +155,29 @@ TEST_CASE("serve bounds the size and the time of a request, and answers others m
     CHECK(contains(http_get(server.port, "/metrics"), "hw_power_watts"));
     CHECK(!contains(silent.front().receive(), "200"));
     if (!is_sanitized) CHECK(server.peak_resident_kib() < 19'000);
+}
+
+TEST_CASE_METHOD(TwoCards, "a counter that misses windows keeps its labels, and the gaps are counted") {
+    set_sensor(1, "hwmon/hwmon0/energy1_input", "1000000");
+    const Server server("-m drm:energy --period 20ms" + roots);
+    const std::string gaps = std::string("gpumetrics_metric_gaps_total") + second_card + R"(,metric="drm:energy"} )";
+    CHECK(contains(server.scrape_until("hw_energy_joules_total"), gaps + "0\n"));
+    set_sensor(1, "hwmon/hwmon0/energy1_input", "11000000");
+    static_cast<void>(server.scrape_until(R"(hw_type="gpu"} 10)"));
+    set_sensor(1, "hwmon/hwmon0/energy1_input", "");
+    static_cast<void>(server.scrape_until(R"(status="dropped")"));
+    set_sensor(1, "hwmon/hwmon0/energy1_input", "111000000");
+    CHECK(!contains(server.scrape_until(R"(hw_type="gpu"} 10)"), gaps + "0\n"));
+}
+
+TEST_CASE_METHOD(TwoCards, "sample finds the device that has the selection, and follows a process on every device") {
+    CHECK(run_json("sample -m device.temperature --count 1 --period 1ms" + roots).at(0).at("device_id") ==
+          "0000:04:00.0");
+    open_file(200, 5, "/dev/dri/renderD129",
+              "drm-driver:\tamdgpu\ndrm-pdev:\t0000:04:00.0\ndrm-client-id:\t1\ndrm-memory-vram:\t4 KiB\n");
+    const Outcome table = run("sample --pid 0200 --count 1 --period 1ms --format table" + roots + " | tr -s ' '");
+    CHECK(contains(table.out, "\n 0000:03:00.0 0000:04:00.0\n"));
+    CHECK(contains(table.out, "process.gpu_memory 0 bytes 4 KiB\n"));
+    CHECK(contains(table.out, "device.temperature unsupported 55 °C\n"));
+    CHECK(table.out.find("device.utilization") == table.out.rfind("device.utilization"));
 }

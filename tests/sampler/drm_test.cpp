@@ -184,18 +184,22 @@ TEST_CASE_METHOD(Intel, "a client that comes or goes with work gives a lower bou
 
 TEST_CASE_METHOD(Intel, "among many processes a new one is found at once, and an old one's new file within a round") {
     for (int pid = 1; pid <= 300; ++pid) add_process(pid);
-    const bool has_loadavg = GENERATE(true, false);
+    // The number in loadavg is from the reader's own PID namespace, which need not be this procfs's.
+    const bool is_own_procfs = GENERATE(true, false);
+    if (is_own_procfs) fs::create_symlink(std::to_string(getpid()), procfs + "/self");
     const auto set_newest = [&](int pid) {
         write(procfs + "/" + std::to_string(pid) + "/status", "Name:\tgame\nTgid:\t" + std::to_string(pid) + "\n");
-        if (has_loadavg) write(procfs + "/loadavg", "0.10 0.20 0.30 1/300 " + std::to_string(pid) + "\n");
+        write(procfs + "/loadavg", "0.10 0.20 0.30 1/300 " + std::to_string(is_own_procfs ? pid : 7) + "\n");
     };
     set_newest(300);
+    for (int descriptor = 0; descriptor < 1000; ++descriptor) open_file(1, descriptor, "/dev/null");
     start("drm:clients");
+    tick(100ms);
     i915(310, 5, 1, 0);
     set_newest(310);
     CHECK(tick(100ms).value("drm:clients") == 1);
     i915(250, 5, 2, 0);
-    for (int i = 0; i < 15; ++i) tick(100ms);
+    for (int i = 0; i < 25; ++i) tick(100ms);
     CHECK(tick(100ms).value("drm:clients") == 2);
 }
 
@@ -221,6 +225,7 @@ TEST_CASE_METHOD(Intel, "processes that may not be read make a total partial, an
 
 TEST_CASE_METHOD(Drm, "a driver that gives no engine times is unsupported, never idle") {
     add_card(0, "panfrost", "");
+    add_process(1);
     const bool is_there_at_first = GENERATE(true, false);
     const std::string fdinfo = GENERATE(std::string(), client("panfrost", 1, "drm-resident-memory:\t4 KiB\n", ""));
     if (is_there_at_first) open_file(100, 5, node, fdinfo);
@@ -230,17 +235,19 @@ TEST_CASE_METHOD(Drm, "a driver that gives no engine times is unsupported, never
     CHECK(warnings.size() == (is_there_at_first ? 1 : 0));
 }
 
-TEST_CASE_METHOD(Intel, "lines that make no sense are left out") {
+TEST_CASE_METHOD(Intel, "a line that makes no sense is left out, and what remains is a lower bound") {
     const std::string junk =
         "drm-engine-copy:\t-5 ns\ndrm-engine-video:\t99999999999999999999 ns\ndrm-engine-:\t1 ns\ndrm-\n:\n"
         "drm-engine-blit:\t5 ms\ndrm-resident-a:\t1 TiB\ndrm-resident-b:\t18446744073709551615 MiB\ndrm-resident:\t1\n";
-    open_file(100, 5, node, client("i915", 1, junk + busy("render", 0)));
+    open_file(100, 5, node, client("i915", 1, junk + busy("render", 0) + "drm-resident-c:\t8\n"));
     start("drm:engine.*, device.memory_used");
-    open_file(100, 5, node, client("i915", 1, junk + busy("render", 50)));
+    open_file(100, 5, node, client("i915", 1, junk + busy("render", 50) + "drm-resident-c:\t8\n"));
     const Row row = tick();
     CHECK(row.cells.size() == 2);
-    CHECK(row.number("drm:engine.render.utilization") == percent(50));
-    CHECK(row.status("device.memory_used") == "unsupported");
+    CHECK(row.status("drm:engine.render.utilization") == "partial");
+    CHECK(std::bit_cast<double>(row.bits("drm:engine.render.utilization")) == percent(50));
+    CHECK(row.status("device.memory_used") == "partial");
+    CHECK(row.bits("device.memory_used") == 8);
     open_file(100, 5, node, client("i915", 1, "drm-engine-capacity-render:\t0\n" + busy("render", 60)));
     CHECK(tick().status("drm:engine.render.utilization") == "partial");
 }
@@ -337,4 +344,30 @@ TEST_CASE_METHOD(Drm, "Intel's power comes from its energy, and xe's clients are
 TEST_CASE_METHOD(Drm, "with no GPU the source says so, and a root that is no folder is refused") {
     CHECK_FAILS(UNSUPPORTED, "There is no GPU in", start("drm:*"));
     CHECK_FAILS(NOT_FOUND, "is not a folder", gpumetrics::Context({.sysfs = "/nonexistent"}));
+}
+
+TEST_CASE_METHOD(Intel, "a process that has exited has no figures, even as a zombie or once another has its number") {
+    const auto set_stat = [&](const std::string& state, const std::string& started) {
+        write(procfs + "/100/stat",
+              "100 (a) b c) " + state + " 1 1 1 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 " + started + " 0 0\n");
+    };
+    i915(100, 5, 1, 0);
+    set_stat("S", "500");
+    write(procfs + "/101/status", "Name:\tthread\nTgid:\t100\n");
+    start("drm:process.clients", 101);
+    CHECK(tick().value("drm:process.clients") == 1);
+    set_stat("Z", "500");
+    CHECK(tick().status("drm:process.clients") == "not_collected");
+    set_stat("S", "900");
+    CHECK(tick().status("drm:process.clients") == "not_collected");
+}
+
+TEST_CASE_METHOD(Intel, "a folder with no process is not an idle GPU, and one silent descriptor hides no client") {
+    start(utilization);
+    CHECK(tick().status(utilization) == "not_collected");
+    i915(100, 5, 1, 0);
+    for (const int pid : {50, 150}) open_file(pid, 5, node);
+    start(utilization);
+    i915(100, 5, 1, 30);
+    CHECK(tick().number(utilization) == percent(30));
 }

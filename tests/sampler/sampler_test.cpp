@@ -183,7 +183,9 @@ TEST_CASE("destroying a sampler wakes its readers, whatever was destroyed before
     sampling.source = {};
     sampling.sampler.tick();
     sampling.sampler.start();
-    CHECK(sampling.reader.poll().value(0, 0) == 2'073'600);
+    const gpumetrics::Batch first = sampling.reader.wait(std::chrono::hours::max());
+    CHECK(first.value(0, 0) == 2'073'600);
+    CHECK(std::isnan(first.value(gpumetrics::find_column(*first, "absent"), 0)));
     auto batch = gpumetrics::sized<gpum_batch>();
     auto waiting =
         std::async(std::launch::async, [&] { return gpum_reader_wait(sampling.reader, GPUM_WAIT_FOREVER, &batch); });

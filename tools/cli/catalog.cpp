@@ -106,9 +106,9 @@ void list(const gpumetrics::Context& context, const CommonOptions& common, const
 
     if (common.format != Format::table) return;
     std::cout.flush();
-    if (unsupported > 0) std::cerr << unsupported << " matching metrics are unsupported here: see --all.\n";
+    if (unsupported > 0) std::cerr << "Not shown, as unsupported here: " << unsupported << ". See --all.\n";
     if (!options.prototypes && !prototypes.empty())
-        std::cerr << prototypes.size() << " matching prototypes are not shown: see --prototypes.\n";
+        std::cerr << "Not shown, as prototypes: " << prototypes.size() << ". See --prototypes.\n";
 }
 
 void describe(const gpumetrics::Context& context, const CommonOptions& common, const std::string& name) {

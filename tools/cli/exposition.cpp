@@ -147,6 +147,13 @@ Exposition::Exposition(std::span<const SampledDevice> devices, uint32_t pid) {
         const gpum_plan_info info = device.plan.info();
         for (uint32_t i = 0; i < info.column_count; ++i)
             added.series.push_back(series_for(device, gpumetrics::column_of(info, i), pid, added.series));
+        std::vector<uint32_t> passes_with(info.column_count);
+        for (uint32_t pass = 0; pass < info.pass_count; ++pass) {
+            for (const gpum_pass_metric& metric : device.plan.pass(pass)) {
+                if (metric.column != GPUM_NO_INDEX) ++passes_with[metric.column];
+            }
+        }
+        for (uint32_t i = 0; i < info.column_count; ++i) added.series[i].takes_turns = passes_with[i] < info.pass_count;
     }
 }
 
@@ -156,9 +163,9 @@ void Exposition::add(size_t device, const gpumetrics::Batch& batch) {
     for (uint32_t i = 0; i < batch->column_count; ++i) {
         Series& series = devices_[device].series[i];
         const gpum_status status = batch.status(i, 0);
-        series.takes_turns = series.takes_turns || status == GPUM_STATUS_NOT_IN_THIS_PASS;
         if (status == GPUM_STATUS_NOT_IN_THIS_PASS) continue;
         series.status = status;
+        series.gaps += status != GPUM_STATUS_VALID ? 1 : 0;
         series.has_value = status == GPUM_STATUS_VALID || batch.bits(i, 0) != GPUM_NO_VALUE;
         if (!series.has_value) continue;
         const double value =
@@ -188,8 +195,13 @@ std::string Exposition::text() const {
                                  label("status", gpum_status_string(series.status)),
                              1);
             }
+            if (series.is_counter) {
+                families.add("gpumetrics_metric_gaps_total", "Windows that a counter lacks, in whole or in part.",
+                             device.labels + label("metric", series.column), static_cast<double>(series.gaps));
+            }
             if (!series.has_value) continue;
-            const bool is_partial = series.status != GPUM_STATUS_VALID || (series.is_counter && series.takes_turns);
+            // A counter's labels must not change, or its total would seem to jump.
+            const bool is_partial = series.is_counter ? series.takes_turns : series.status != GPUM_STATUS_VALID;
             families.add(series.family, series.help,
                          device.labels + series.labels + (is_partial ? label("partial", "true") : ""),
                          series.value / series.scale);
@@ -198,7 +210,7 @@ std::string Exposition::text() const {
         }
         if (memory[0] && memory[1] > 0)
             families.add("hw_gpu_memory_utilization_ratio", "The share of the GPU's memory that is in use.",
-                         device.labels, *memory[0] / memory[1].value_or(1));
+                         device.labels, memory[0].value_or(0) / memory[1].value_or(1));
     }
     return families.text();
 }

@@ -27,6 +27,7 @@ private:
         gpum_status status = GPUM_STATUS_NOT_COLLECTED;
         bool has_value = false;
         bool takes_turns = false; // With other passes' metrics.
+        uint64_t gaps = 0;        // Windows whose count is missing or short.
     };
 
     struct Device {

@@ -27,6 +27,16 @@ template <class Value> CLI::Validator one_of(const std::map<std::string, Value>&
         words);
 }
 
+// The parser would take a leading zero for octal.
+std::string parse_positive(std::string& given) {
+    const std::string digits = CLI::detail::trim_copy(given);
+    const size_t first = digits.find_first_not_of('0');
+    if (first == std::string::npos || digits.find_first_not_of("0123456789") != std::string::npos)
+        return "'" + given + "' is not a whole number above 0";
+    given = digits.substr(first);
+    return "";
+}
+
 // Gives nanoseconds.
 std::string parse_period(std::string& given) {
     const std::map<std::string, double> units{{"ns", 1},  {"us", 1e3}, {"µs", 1e3},   {"ms", 1e6},
@@ -76,7 +86,7 @@ CLI::App& with_sampling(CLI::App& command, SamplingOptions& options, const char*
         ->transform(CLI::Validator(parse_period, ""))
         ->type_name("TIME");
     command.add_option("--pid", options.pid, "The process that process.* metrics are of")
-        ->check(CLI::Range(1, INT32_MAX).description(""))
+        ->transform(CLI::Validator(parse_positive, ""))
         ->type_name("P");
     return command;
 }
@@ -134,7 +144,7 @@ int run(int argc, char** argv) {
         with_sampling(add_command(app, "sample", "Show metrics over time", common), sampling, "Default: 100ms");
     with_format(sample_command, common, "Default: a live table on a terminal, else jsonl");
     sample_command.add_option("--count", count, "End after this many samples")
-        ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""))
+        ->transform(CLI::Validator(parse_positive, ""))
         ->type_name("N");
     sample_command.add_flag("--all-devices", sampling.all_devices, "Not only the first")->excludes("--device");
 
@@ -152,7 +162,8 @@ int run(int argc, char** argv) {
     if (sample_command.parsed() && sample_command.count("--format") == 0 && isatty(STDOUT_FILENO) == 0)
         common.format = Format::jsonl;
     if (serve_command.parsed() && sampling.period_ns == 0) sampling.period_ns = 1'000'000'000;
-    sampling.all_devices = sampling.all_devices || (serve_command.parsed() && !common.device);
+    // A process may be on any device.
+    sampling.all_devices = sampling.all_devices || serve_command.parsed() || sampling.pid != 0;
     // Graphics drivers are large, and are needed here only to number the devices as `doctor` does.
     const bool needs_graphics = common.device || !(sample_command.parsed() || serve_command.parsed());
     const gpumetrics::Context context({.log_callback = log_warning,

@@ -102,11 +102,18 @@ std::string for_people(double number, std::string unit) {
 // The latest value of each metric, with a column for each device.
 class Table {
 public:
-    Table(std::span<const SampledDevice> devices, std::span<const std::string> names) : lines_{{""}} {
-        for (const SampledDevice& device : devices) lines_[0].push_back(device.name);
+    Table(std::span<const SampledDevice> devices, std::span<const std::string> names)
+        : devices_(devices), lines_(devices.size() > 1 ? 2 : 1, {""}), has_news_(devices.size()) {
+        for (const SampledDevice& device : devices) {
+            lines_[0].push_back(device.name);
+            if (devices.size() > 1) lines_[1].push_back(device.identity);
+        }
         for (const std::string& name : names) {
             rows_[name] = lines_.size();
-            lines_.emplace_back(devices.size() + 1).front() = name;
+            lines_.emplace_back(1, name);
+            for (const SampledDevice& device : devices)
+                lines_.back().emplace_back(
+                    gpumetrics::find_column(device.plan.info(), name) == GPUM_NO_INDEX ? "unsupported" : "");
         }
     }
 
@@ -123,11 +130,16 @@ public:
             lines_[rows_.at(column.name)][device + 1] = std::move(text);
         }
         is_drawn_ = false;
+        has_news_[device] = true;
+        for (size_t i = 0; i < devices_.size(); ++i) {
+            if (!has_news_[i] && !devices_[i].is_done && !is_live_) return;
+        }
         if (!is_live_ || std::chrono::steady_clock::now() - drawn_at_ > std::chrono::milliseconds(50)) draw();
     }
 
     void draw() {
         if (std::exchange(is_drawn_, true)) return;
+        has_news_.assign(devices_.size(), false);
         drawn_at_ = std::chrono::steady_clock::now();
         if (!is_live_) {
             print_table(lines_);
@@ -151,11 +163,13 @@ public:
 
 private:
     const bool is_live_ = isatty(STDOUT_FILENO) != 0;
+    std::span<const SampledDevice> devices_;
     std::vector<std::vector<std::string>> lines_;
+    std::vector<bool> has_news_;
     std::map<std::string, size_t, std::less<>> rows_;
     std::chrono::steady_clock::time_point drawn_at_;
     size_t lines_drawn_ = 0;
-    bool is_drawn_ = true;
+    bool is_drawn_ = !is_live_;
 };
 
 void mention_losses(const SampledDevice& device, uint64_t dropped) {
@@ -177,6 +191,7 @@ bool sample(const gpumetrics::Context& context, const CommonOptions& common, con
     std::vector<uint64_t> taken(devices.size());
     std::vector<uint64_t> dropped(devices.size());
     const char* separator = "\n";
+    if (common.format == Format::table) table.draw();
     if (common.format == Format::csv) print_csv_header(names);
     if (common.format == Format::json) std::cout << '[';
 
@@ -198,7 +213,7 @@ bool sample(const gpumetrics::Context& context, const CommonOptions& common, con
     const bool all_lasted =
         samplers.run(take, [&] { return std::cout && !std::ranges::all_of(devices, &SampledDevice::is_done); });
 
-    table.draw();
+    if (common.format == Format::table) table.draw();
     if (common.format == Format::json) std::cout << "\n]\n";
     for (size_t i = 0; i < devices.size(); ++i) mention_losses(devices[i], dropped[i]);
     return all_lasted;

@@ -1,5 +1,7 @@
 #include "samplers.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <cstring>
@@ -31,10 +33,21 @@ void mention_own_process(const SampledDevice& device) {
     }
 }
 
+void mention_lower_bounds(const gpumetrics::Batch& batch) {
+    for (uint32_t i = 0; i < batch->column_count && geteuid() != 0; ++i) {
+        const gpum_column& column = gpumetrics::column_of(*batch, i);
+        if (batch.status(i, 0) != GPUM_STATUS_PARTIAL || !std::string_view(column.uri).starts_with("drm:")) continue;
+        std::cerr << "gpumetrics: Totals such as " << column.name
+                  << " are partial. Only root sees other users' processes.\n";
+        return;
+    }
+}
+
 } // namespace
 
 void Samplers::add(const gpumetrics::Context& context, const gpum_device_id& id, const SamplingOptions& options) {
-    const std::string selection = options.metrics.empty() ? "device.*" : selection_from(options.metrics);
+    const char* const default_selection = options.pid != 0 ? "device.*, process.*" : "device.*";
+    const std::string selection = options.metrics.empty() ? default_selection : selection_from(options.metrics);
     SampledDevice added;
     added.source = gpumetrics::Source(context, {.type = GPUM_SOURCE_TIME_BASED,
                                                 .flags = GPUM_SOURCE_EXTRA_GROUPS,
@@ -63,7 +76,7 @@ void Samplers::add(const gpumetrics::Context& context, const gpum_device_id& id,
 }
 
 Samplers::Samplers(const gpumetrics::Context& context, const CommonOptions& common, const SamplingOptions& options) {
-    const std::vector<gpum_device_info> all = options.all_devices ? context.devices() : std::vector<gpum_device_info>();
+    const std::vector<gpum_device_info> all = !common.device ? context.devices() : std::vector<gpum_device_info>();
     if (all.size() < 2) {
         try {
             add(context, chosen_device(context, common), options);
@@ -75,10 +88,10 @@ Samplers::Samplers(const gpumetrics::Context& context, const CommonOptions& comm
     } else {
         for (const gpum_device_info& device : all) {
             try {
-                add(context, device.id, options);
+                if (options.all_devices || devices_.empty()) add(context, device.id, options);
             } catch (const std::runtime_error& error) {
-                std::cerr << "gpumetrics: " << device.name << " is left out. " << without_function(error.what())
-                          << '\n';
+                std::cerr << "gpumetrics: " << device.name << " (" << identity_of(device.id) << ") is left out. "
+                          << without_function(error.what()) << '\n';
             }
         }
         if (devices_.empty()) throw UsageError("No device has that selection.");
@@ -100,6 +113,7 @@ bool Samplers::run(const std::function<void(size_t, const gpumetrics::Batch&)>& 
                 while (!device.is_done && is_told_to_end == 0 && goes_on()) {
                     const gpumetrics::Batch batch = device.reader.wait(std::exchange(timeout, 0ms));
                     if (!batch) break;
+                    if (batch->frames[0] == 0) mention_lower_bounds(batch);
                     take(i, batch);
                 }
             } catch (const gpumetrics::Error& error) {

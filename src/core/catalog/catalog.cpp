@@ -2,6 +2,8 @@
 
 #include "core/base/error.hpp"
 
+#include <algorithm>
+
 namespace gpum {
 namespace {
 
@@ -122,6 +124,10 @@ void Catalog::refuse_unknown(std::string_view what, std::string_view name) const
     prototypes_.append_names(names);
     std::string suggestion = suggest(name, names);
     if (metrics_.find(name.substr(0, name.find_first_of("+/(")))) suggestion = " Give a formula a name: x=a/b.";
+    const std::string source = lower(name.substr(0, name.find(':') + 1));
+    if (source.find('*') == std::string::npos && !source.empty() &&
+        std::ranges::none_of(names, [&](std::string_view known) { return known.starts_with(source); }))
+        suggestion = " That source is not part of this one. To have it, create this one with the same `selection`.";
     if (!name.empty() && is_digit(name.front()))
         suggestion = " Commas separate entries, so write numbers without them.";
     fail(GPUM_ERROR_NOT_FOUND, "There is no ", what, " ", quoted(name), " here.",

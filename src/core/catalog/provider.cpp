@@ -13,11 +13,4 @@ SystemRoots::SystemRoots(const gpum_context_desc& desc) {
     }
 }
 
-std::string process_folder(const SystemRoots& roots, const Target& target) {
-    if (target.process_id == 0) return roots.procfs + "/self";
-    std::string folder = concat(roots.procfs, "/", target.process_id);
-    if (platform::exists(folder)) return folder;
-    fail(GPUM_ERROR_NOT_FOUND, "There is no process ", target.process_id, " in ", quoted(roots.procfs), ".");
-}
-
 } // namespace gpum

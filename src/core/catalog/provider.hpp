@@ -41,9 +41,6 @@ struct Probe {
     std::string remedy;
 };
 
-// The folder of a process under procfs. Fails if a process that was named has none.
-std::string process_folder(const SystemRoots& roots, const Target& target);
-
 // With the probe's reason and remedy.
 [[noreturn]] inline void refuse_to_start(std::string_view source, const Probe& state) {
     fail(state.availability == GPUM_UNAVAILABLE_PERMISSION_DENIED ? GPUM_ERROR_PERMISSION_DENIED

@@ -30,7 +30,8 @@ Sampler::Sampler(std::shared_ptr<Context> context, const std::shared_ptr<IMetric
     : context_(std::move(context)), period_ns_(checked_period(desc.period_ns)),
       plan_(plan_for(*context_, source, desc.metrics)),
       paths_(std::make_shared<PathTable>(context_->names(), "sample")),
-      meters_(std::in_place, *plan_, period_ns_, context_->log()), window_start_ns_(platform::monotonic_ns()) {
+      meters_(std::make_unique<MeterBank>(*plan_, period_ns_, context_->log())),
+      window_start_ns_(platform::monotonic_ns()) {
     for (const std::string& warning : plan_->selection().warnings()) context_->log().write(GPUM_LOG_WARNING, warning);
 }
 

@@ -46,7 +46,7 @@ private:
     std::atomic<uint64_t> samples_{0};
     std::atomic<uint64_t> missed_ticks_{0};
 
-    std::optional<MeterBank> meters_;
+    std::unique_ptr<MeterBank> meters_;
     int64_t window_start_ns_ = 0;
 
     std::mutex control_mutex_;

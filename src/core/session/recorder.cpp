@@ -238,7 +238,7 @@ bool Recorder::may_end(uint64_t id) {
     }
     if (id == 0) fail(GPUM_ERROR_INVALID_PARAMETER, "The scope is null.");
     if (id_type(id) != IdType::scope || id_stamp(id) != id_stamp(first_scope_id_)) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "The scope was not begun on this recorder.");
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The scope was not begun on this recorder, or its frame has ended.");
     }
     if (std::none_of(open_.data() + 1, innermost_ + 1, [id](const OpenScope& open) { return open.id == id; })) {
         fail(GPUM_ERROR_INVALID_OPERATION, "The scope has already ended.");

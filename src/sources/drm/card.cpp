@@ -9,8 +9,8 @@ namespace {
 constexpr uint32_t intel = 0x8086;
 
 constexpr auto known_drivers = std::to_array<KnownDriver>({
-    {"i915", "render copy video video-enhance", ""},
-    {"xe", "rcs bcs vcs vecs ccs", "", false, true},
+    {"i915", "render copy video video-enhance", "system0 local0"},
+    {"xe", "rcs bcs vcs vecs ccs", "system gtt vram0", false, true},
     {"amdgpu", "gfx compute dma dec enc enc_1 jpeg vpe", "vram gtt cpu", true},
     {"panfrost", "fragment vertex-tiler", "memory"},
     {"panthor", "panthor", "memory"},
@@ -68,7 +68,7 @@ std::optional<Card> read_card(const std::string& folder, const std::string& node
     const bool computes = std::ranges::any_of(
         card.nodes, [](const std::string& name) { return name.starts_with("render") || name.starts_with("accel"); });
     // NVIDIA's own driver reports nothing here.
-    if (card.driver == "nvidia" || !(computes || card.known_driver() != nullptr || platform::exists(device + "hwmon")))
+    if (card.driver == "nvidia" || (!computes && card.known_driver() == nullptr && !platform::exists(device + "hwmon")))
         return std::nullopt;
     card.device.name = first_line(device + "product_name");
     card.device.vendor_id = hex_in(device + "vendor");
@@ -129,6 +129,7 @@ std::vector<Card> cards_in_use(const std::string& procfs) {
             found.try_emplace({address, usage.driver}, Card{.driver = usage.driver, .pci_address = address});
     }
     std::vector<Card> cards;
+    cards.reserve(found.size());
     for (auto& [key, card] : found) cards.push_back(std::move(card));
     return cards;
 }

@@ -70,11 +70,11 @@ Value Activity::memory(std::string_view region, size_t kind) const {
         if (size) bytes = bytes.value_or(0) + *size;
     }
     if (has_silent_client || (!bytes && clients > 0)) return Value::missing(GPUM_STATUS_UNSUPPORTED);
-    return qualified(bytes.value_or(0));
+    return qualified(bytes.value_or(0), missed_memory);
 }
 
-ClientWatcher::ClientWatcher(const Card& card, const std::string& procfs, std::string process_folder)
-    : card_(card), process_folder_(std::move(process_folder)), scanner_(procfs, card.foreign_nodes) {}
+ClientWatcher::ClientWatcher(const Card& card, const std::string& procfs, const WatchedProcess* process)
+    : card_(card), process_(process), scanner_(procfs, card.foreign_nodes) {}
 
 void ClientWatcher::add(OpenFile file) {
     if (!card_.owns(file.usage, file.node)) return;
@@ -83,19 +83,25 @@ void ClientWatcher::add(OpenFile file) {
         has_silent_client_ = has_silent_client_ || platform::read_link(file.link).ends_with(file.node);
         return;
     }
-    has_silent_client_ = false;
-    Client& client = clients_[key_of(file.usage, file.path)];
-    client.paths.insert(std::move(file.path));
+    has_seen_statistics_ = true;
+    // A few are enough. Were they all to close, the search would find the client again.
+    constexpr size_t most_paths = 8;
+    std::set<std::string>& paths = clients_[key_of(file.usage, file.path)].paths;
+    if (paths.size() == most_paths && !paths.contains(file.path)) std::erase_if(paths, std::not_fn(platform::exists));
+    if (paths.size() < most_paths) paths.insert(std::move(file.path));
 }
 
 gpum_status ClientWatcher::find_clients(int64_t now_ns, bool looks_everywhere) {
-    if (process_folder_.empty()) {
+    if (process_ == nullptr) {
         for (OpenFile& file :
              looks_everywhere ? scanner_.scan_all(now_ns) : scanner_.scan_some(now_ns, now_ns - read_ns_))
             add(std::move(file));
+        // No procfs is ever empty, so this is some other folder.
+        if (scanner_.knows_no_process()) return GPUM_STATUS_NOT_COLLECTED;
         return scanner_.has_unreadable_processes() ? GPUM_STATUS_PARTIAL : GPUM_STATUS_VALID;
     }
-    ProcessFiles process = files_of(process_folder_, card_.foreign_nodes);
+    if (!process_->is_running()) return GPUM_STATUS_NOT_COLLECTED;
+    ProcessFiles process = files_of(process_->folder(), card_.foreign_nodes);
     for (OpenFile& file : process.files) add(std::move(file));
     return process.state == platform::Directory::State::listed ? GPUM_STATUS_VALID : GPUM_STATUS_NOT_COLLECTED;
 }
@@ -113,8 +119,9 @@ std::optional<Usage> ClientWatcher::read(const std::string& key, Client& client)
 // All in one go, after the search, so that they share one window.
 Activity ClientWatcher::take_readings(gpum_status status) {
     const int64_t before_ns = std::exchange(read_ns_, platform::monotonic_ns());
-    Activity activity{
-        .status = status, .has_window = std::exchange(has_baseline_, true), .has_silent_client = has_silent_client_};
+    Activity activity{.status = status,
+                      .has_window = std::exchange(has_baseline_, true),
+                      .has_silent_client = has_silent_client_ && !has_seen_statistics_};
     for (auto known = clients_.begin(); known != clients_.end();) {
         Client& client = known->second;
         const std::optional<Usage> usage = read(known->first, client);
@@ -125,6 +132,8 @@ Activity ClientWatcher::take_readings(gpum_status status) {
         }
         ++known;
         ++activity.clients;
+        activity.missed_work = activity.missed_work || usage->lacks_an_engine;
+        activity.missed_memory = activity.missed_memory || usage->lacks_a_size;
         const bool is_new = !client.baseline;
         if (is_new) client.baseline = usage;
         client.was_busy = is_new && has_worked(*usage);

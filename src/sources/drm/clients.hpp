@@ -3,6 +3,7 @@
 #include "core/base/value.hpp"
 #include "sources/drm/card.hpp"
 #include "sources/drm/scanner.hpp"
+#include "sources/shared/watched_process.hpp"
 
 namespace gpum::drm {
 
@@ -19,6 +20,7 @@ public:
     uint64_t clients = 0;
     gpum_status status = GPUM_STATUS_VALID; // Partial if some clients could not be seen.
     bool missed_work = false;               // A client came or went with work that is not in `loads`.
+    bool missed_memory = false;
     bool has_window = true;
     bool has_silent_client = false; // Its driver gives no statistics.
 
@@ -29,8 +31,8 @@ private:
 // Follows one card's clients, in one process or in all. Not thread-safe.
 class ClientWatcher {
 public:
-    // `process_folder` is empty for all processes.
-    ClientWatcher(const Card& card, const std::string& procfs, std::string process_folder);
+    // `process` is null for all processes.
+    ClientWatcher(const Card& card, const std::string& procfs, const WatchedProcess* process);
 
     // Opens a window, and gives what the clients hold.
     Activity start();
@@ -49,10 +51,11 @@ private:
     Activity take_readings(gpum_status status);
 
     const Card& card_;
-    const std::string process_folder_;
+    const WatchedProcess* const process_;
     Scanner scanner_;
     std::map<std::string, Client> clients_;
     bool has_silent_client_ = false;
+    bool has_seen_statistics_ = false;
     bool has_baseline_ = false;
     int64_t read_ns_ = 0;
 };

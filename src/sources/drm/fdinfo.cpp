@@ -40,7 +40,8 @@ template <class Map> typename Map::mapped_type* entry(Map& map, std::string_view
 bool add_engine_line(Usage& usage, std::string_view key, Quantity value) {
     const auto set = [&](auto field, std::string_view unit) {
         Engine* const engine = value.number && value.unit == unit ? entry(usage.engines, key) : nullptr;
-        if (engine != nullptr) engine->*field = *value.number;
+        if (engine != nullptr) engine->*field = value.number.value_or(0);
+        usage.lacks_an_engine = usage.lacks_an_engine || engine == nullptr;
         return true;
     };
     if (take(key, "engine-capacity-")) return set(&Engine::capacity, "");
@@ -55,8 +56,9 @@ void add_memory_line(Usage& usage, std::string_view key, Quantity value) {
     // amdgpu's older name for resident memory, which newer kernels give under both.
     const bool is_older = kind == "memory";
     const auto* const known = std::ranges::find(memory_kinds, is_older ? "resident" : kind);
-    if (!bytes || known == memory_kinds.end() || kind.size() + 1 >= key.size()) return;
-    Region* const region = entry(usage.regions, key.substr(kind.size() + 1));
+    if (known == memory_kinds.end() || kind.size() + 1 >= key.size()) return;
+    Region* const region = bytes ? entry(usage.regions, key.substr(kind.size() + 1)) : nullptr;
+    usage.lacks_a_size = usage.lacks_a_size || region == nullptr;
     if (region == nullptr) return;
     std::optional<uint64_t>& size = (*region)[static_cast<size_t>(known - memory_kinds.begin())];
     if (!is_older || !size) size = bytes;

@@ -28,9 +28,11 @@ struct Usage {
     std::optional<uint64_t> client_id;
     std::map<std::string, Engine, std::less<>> engines;
     std::map<std::string, Region, std::less<>> regions;
+    // A line for one could not be understood, or was past `max_names`.
+    bool lacks_an_engine = false;
+    bool lacks_a_size = false;
 };
 
-// Lines that it does not understand are left out, and so are engines and regions past `max_names`.
 Usage parse_usage(std::string_view text);
 
 } // namespace gpum::drm

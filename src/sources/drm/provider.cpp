@@ -20,7 +20,7 @@ struct Tap {
 struct Subject {
     Card card;
     std::string procfs;
-    std::string process_folder;
+    WatchedProcess process;
     std::vector<Sensor> sensors;
     std::vector<Tap> taps;
 };
@@ -33,14 +33,14 @@ public:
             if (tap.kind == Tap::Kind::sensor) {
                 sensors_.emplace_back(subject.sensors[tap.index]);
             } else if (entry.metric->reach == GPUM_REACH_DEVICE) {
-                if (!everyone_) everyone_.emplace(subject.card, subject.procfs, "");
+                if (!everyone_) everyone_.emplace(subject.card, subject.procfs, nullptr);
             } else if (!process_) {
-                process_.emplace(subject.card, subject.procfs, subject.process_folder);
+                process_.emplace(subject.card, subject.procfs, &subject.process);
             }
         }
-        if (process_ && files_of(subject.process_folder, subject.card.foreign_nodes).state ==
+        if (process_ && files_of(subject.process.folder(), subject.card.foreign_nodes).state ==
                             platform::Directory::State::forbidden) {
-            fail(GPUM_ERROR_PERMISSION_DENIED, "The open files of ", quoted(subject.process_folder),
+            fail(GPUM_ERROR_PERMISSION_DENIED, "The open files of ", quoted(subject.process.folder()),
                  " may not be read. Run as that process's user, or as root.");
         }
     }
@@ -88,10 +88,14 @@ public:
         const Card& card = subject_.card;
         const KnownDriver* const known = card.known_driver();
         const bool may_ask = known == nullptr || !known->wakes_to_report || !card.is_suspended();
-        Activity seen = may_ask ? ClientWatcher(card, subject_.procfs, "").start() : Activity();
+        Activity seen = may_ask ? ClientWatcher(card, subject_.procfs, nullptr).start() : Activity();
         if (known != nullptr && (seen.clients == 0 || known->omits_idle_engines)) {
             for (const std::string_view name : split(known->engines, " ")) seen.loads[std::string(name)];
-            for (const std::string_view name : split(known->regions, " ")) seen.regions[std::string(name)][0] = 0;
+            for (const std::string_view name : split(known->regions, " ")) {
+                const bool is_on_cards_only = name == "local0" || name == "vram0";
+                if (!is_on_cards_only || card.device.type == GPUM_DEVICE_DISCRETE)
+                    seen.regions[std::string(name)][0] = 0;
+            }
         }
         add_clients_metrics(groups_[1], false, seen);
         add_clients_metrics(groups_[2], true, seen);
@@ -180,13 +184,15 @@ public:
                 cards().empty()
                     ? concat("There is no GPU in ", quoted(roots_.sysfs + "/class/drm"), " that reports to the kernel.")
                     : "This GPU does not report to the kernel.",
-                "Load its kernel driver, and in a container mount /sys. For NVIDIA's own driver use nvidia.nvml."};
+                cards().empty()
+                    ? "Load its kernel driver, and in a container mount /sys. For NVIDIA's own driver use nvidia.nvml."
+                    : "Choose another device."};
     }
 
     std::unique_ptr<Adapter> open(const Target& target) override {
         const Card& card = *card_for(target.device);
         return std::make_unique<DrmAdapter>(
-            Subject{card, roots_.procfs, process_folder(roots_, target), find_sensors(card)});
+            Subject{card, roots_.procfs, WatchedProcess(roots_, target.process_id), find_sensors(card)});
     }
 
 private:

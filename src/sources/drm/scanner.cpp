@@ -25,7 +25,7 @@ std::vector<uint32_t> list_pids(const std::string& procfs) {
     return pids;
 }
 
-// The last field of loadavg.
+// The last field of loadavg, which is in the reader's PID namespace whichever procfs it is read from.
 std::optional<uint32_t> newest_pid(const std::string& procfs) {
     const std::string text = platform::read_small_file(procfs + "/loadavg");
     const std::vector<std::string_view> fields = split(text, " ");
@@ -61,9 +61,13 @@ ProcessFiles files_of(const std::string& process_folder, std::span<const std::st
 
 std::vector<OpenFile> all_open_files(const std::string& procfs) { return Scanner(procfs, {}).scan_all(0); }
 
-bool Scanner::visit(uint32_t pid, std::vector<OpenFile>& found) {
+Scanner::Scanner(std::string procfs, std::vector<std::string> skipped_nodes)
+    : procfs_(std::move(procfs)), skipped_nodes_(std::move(skipped_nodes)),
+      is_own_namespace_(platform::read_link(procfs_ + "/self") == concat(platform::process_id())) {}
+
+bool Scanner::visit(uint32_t pid, std::vector<OpenFile>& found, int64_t& credit) {
     ProcessFiles process = files_of(concat(procfs_, "/", pid), skipped_nodes_);
-    credit_ -= calls_per_process + static_cast<int64_t>(process.descriptors);
+    credit -= calls_per_process + static_cast<int64_t>(process.descriptors);
     std::ranges::move(process.files, std::back_inserter(found));
     if (process.state == State::forbidden) {
         unreadable_.insert(pid);
@@ -81,8 +85,8 @@ std::vector<OpenFile> Scanner::scan_all(int64_t now_ns) {
     newest_pid_.reset();
     add_new_processes(now_ns);
     std::vector<OpenFile> found;
-    for (const Youngster& process : std::exchange(young_, {})) visit(process.pid, found);
-    credit_ = 0;
+    for (const Youngster& process : std::exchange(young_, {})) visit(process.pid, found, round_credit_);
+    young_credit_ = round_credit_ = 0;
     return found;
 }
 
@@ -92,35 +96,42 @@ void Scanner::add(uint32_t pid, int64_t now_ns) {
 
 // Listing a thousand processes costs more than the rest of a sample, so a few new ones are looked for by number.
 void Scanner::add_new_processes(int64_t now_ns) {
-    const std::optional<uint32_t> before = std::exchange(newest_pid_, newest_pid(procfs_));
-    if (before && newest_pid_ && *newest_pid_ - *before <= most_pids_probed) {
+    const std::optional<uint32_t> before =
+        std::exchange(newest_pid_, is_own_namespace_ ? newest_pid(procfs_) : std::nullopt);
+    if (before && newest_pid_ && *newest_pid_ - *before <= most_pids_probed && now_ns - listed_ns_ < youth_ns) {
         for (uint32_t pid = *before; pid++ != *newest_pid_;) {
             if (is_process(procfs_, pid)) add(pid, now_ns);
         }
         return;
     }
+    listed_ns_ = now_ns;
     for (const uint32_t pid : list_pids(procfs_)) add(pid, now_ns);
 }
 
 std::vector<OpenFile> Scanner::scan_some(int64_t now_ns, int64_t elapsed_ns) {
-    // Debt is carried over, for a process with thousands of files. Credit is not.
-    credit_ = std::min<int64_t>(credit_, 0) + std::max(elapsed_ns / ns_per_credit, least_credit);
+    const int64_t earned = std::max(elapsed_ns / ns_per_credit, least_credit);
+    young_credit_ = std::min<int64_t>(young_credit_, 0) + earned;
     add_new_processes(now_ns);
     std::vector<OpenFile> found;
-
-    // The round of all processes keeps a share, however many are being born.
-    const int64_t kept = credit_ / 4;
     std::ranges::sort(young_, std::greater(), &Youngster::found_ns);
     std::erase_if(young_, [&](Youngster& process) {
         const int64_t age_ns = now_ns - process.found_ns;
-        if (process.due_ns > now_ns || credit_ <= kept) return age_ns > youth_ns;
+        if (process.due_ns > now_ns || young_credit_ <= 0) return age_ns > youth_ns;
         process.due_ns = now_ns + (age_ns / 4);
-        return !visit(process.pid, found) || age_ns > youth_ns;
+        const int64_t before = young_credit_;
+        const bool exists = visit(process.pid, found, young_credit_);
+        // One that has very many files is left to the round, and so is its cost.
+        const bool is_costly = before - young_credit_ > 4 * earned;
+        if (is_costly) round_credit_ += std::exchange(young_credit_, before) - before;
+        return !exists || is_costly || age_ns > youth_ns;
     });
-    for (size_t left = known_.size(); left > 0 && credit_ > 0 && !known_.empty(); --left) {
+
+    // The round of all processes keeps a share, however many are being born.
+    round_credit_ = std::min<int64_t>(round_credit_, 0) + std::max(young_credit_, earned / 4);
+    for (size_t left = known_.size(); left > 0 && round_credit_ > 0 && !known_.empty(); --left) {
         const auto next = known_.upper_bound(last_visited_);
         last_visited_ = next != known_.end() ? *next : *known_.begin();
-        visit(last_visited_, found);
+        visit(last_visited_, found, round_credit_);
     }
     return found;
 }

@@ -15,10 +15,13 @@ Option choice(const char* symbol, std::span<const char* const> names) {
     return option;
 }
 
-std::vector<Option> options_of(uint32_t type) {
+// Each sample has its own busiest unit, so theirs do not make a window's: only sums and averages are sampled.
+std::span<const char* const> rollups_for(bool is_sampled) { return std::span(rollups).first(is_sampled ? 2 : 4); }
+
+std::vector<Option> options_of(uint32_t type, bool is_sampled) {
     if (type == cupti::ratio_type) return {choice("scale", std::array{"ratio", "percent"})};
-    std::vector options{normalization_option(GPUM_OPTION_NORMALIZE_UTILIZATION), choice("rollup", rollups),
-                        choice("basis", bases)};
+    std::vector options{normalization_option(GPUM_OPTION_NORMALIZE_UTILIZATION),
+                        choice("rollup", rollups_for(is_sampled)), choice("basis", bases)};
     if (type == cupti::throughput_type) return options;
     options.insert(options.begin(), {normalization_option(GPUM_OPTION_NORMALIZE_AVERAGE),
                                      normalization_option(GPUM_OPTION_NORMALIZE_RATE)});
@@ -26,10 +29,10 @@ std::vector<Option> options_of(uint32_t type) {
     return options;
 }
 
-std::vector<Suffix> suffixes_of(uint32_t type) {
+std::vector<Suffix> suffixes_of(uint32_t type, bool is_sampled) {
     if (type == cupti::ratio_type) return {{".ratio", ""}, {".pct", "scale=percent"}};
     std::vector<Suffix> suffixes;
-    for (const char* rollup : rollups) {
+    for (const char* rollup : rollups_for(is_sampled)) {
         const auto add = [&](const std::string& form, const std::string& options) {
             suffixes.push_back({concat(".", rollup, form), concat("rollup=", rollup, options)});
         };
@@ -103,7 +106,7 @@ std::string unit_from(std::string_view given) {
 } // namespace
 
 CounterCatalog::CounterCatalog(Chip chip) : chip_(std::move(chip)), host_(chip_) {
-    for (uint32_t type = 0; type < suffixes_.size(); ++type) suffixes_[type] = suffixes_of(type);
+    for (uint32_t type = 0; type < suffixes_.size(); ++type) suffixes_[type] = suffixes_of(type, is_sampled());
 }
 
 PassRules CounterCatalog::pass_rules() const {
@@ -123,7 +126,7 @@ std::vector<PrototypeSpec> CounterCatalog::prototypes() const {
     const Cupti& call = *chip_.cupti;
     std::vector<PrototypeSpec> prototypes;
     for (uint32_t type = 0; type < suffixes_.size(); ++type) {
-        const std::vector<Option> options = options_of(type);
+        const std::vector<Option> options = options_of(type, is_sampled());
         const cupti::GetBaseMetrics listed = call(cupti::GetBaseMetrics{.host = host_.handle, .type = type});
         for (const std::string& name : std::vector<std::string>(listed.names, listed.names + listed.count)) {
             MetricSpec metric{.key = name,
@@ -150,10 +153,6 @@ std::vector<PrototypeSpec> CounterCatalog::prototypes() const {
 
 void CounterCatalog::specialize(const Metric& prototype, Instance& instance) const {
     const std::string suffix = suffix_for(prototype, form_of(prototype, instance.options));
-    // Each sample has its own busiest unit, so theirs do not make the window's.
-    if (is_sampled() && (suffix.starts_with(".min") || suffix.starts_with(".max")))
-        fail(GPUM_ERROR_INVALID_PARAMETER, quoted(prototype.uri),
-             " has no minimum or maximum over time. Use rollup=sum or rollup=avg.");
     Metric& metric = instance.metric;
     metric.symbol = metric.request = prototype.request + suffix;
     // CUPTI 12 wants a suffix here, and 13.1 leaves it out of the unit, so the plainest is asked for.

@@ -2,6 +2,7 @@
 
 #include <fstream>
 #include <iomanip>
+#include <set>
 
 namespace gpum::nvidia {
 
@@ -30,8 +31,12 @@ CounterConfig::CounterConfig(const Chip& chip, std::vector<std::string> metrics)
       record_folder_(platform::environment("GPUMETRICS_CUPTI_RECORD")), metrics_(std::move(metrics)),
       values_(metrics_.size()) {
     for (const std::string& metric : metrics_) names_.push_back(metric.c_str());
+    // CUPTI's number of passes depends on the order, and a plan must get the same as its session.
+    for (const std::string_view metric : std::set<std::string_view>(metrics_.begin(), metrics_.end()))
+        scheduled_.push_back(metric.data()); // NOLINT(bugprone-suspicious-stringview-data-usage): of whole strings
+    if (!record_folder_.empty()) available_counters_ = chip.available_counters;
     const Cupti& call = *host_.cupti;
-    cupti::AddMetrics add{.host = host_.handle, .names = names_.data(), .count = names_.size()};
+    cupti::AddMetrics add{.host = host_.handle, .names = scheduled_.data(), .count = scheduled_.size()};
     cupti::GetConfigSize size{.host = host_.handle};
     if (call.attempt(add) != cupti::Result::success || call.attempt(size) != cupti::Result::success) return;
     image_.resize(size.size);
@@ -57,8 +62,10 @@ std::span<const double> CounterConfig::evaluate(std::span<const uint8_t> data, s
 // CUPTI can evaluate the data again with no GPU, so that this can become a test.
 void CounterConfig::record(std::span<const uint8_t> data, size_t index) const {
     const std::string stem = concat(record_folder_, "/", label_, "-", passes_, "-pass");
-    std::ofstream(stem + ".data", std::ios::binary)
-        .write(reinterpret_cast<const char*>(data.data()), static_cast<std::streamsize>(data.size()));
+    for (const auto& [ending, bytes] : {std::pair(".data", data), {".available", available_counters_}}) {
+        std::ofstream(stem + ending, std::ios::binary)
+            .write(reinterpret_cast<const char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()));
+    }
     std::ofstream text(stem + ".txt");
     text.imbue(std::locale::classic());
     text << std::setprecision(17) << "cupti " << host_.cupti->state.library_version << "\nbytes " << data.size()

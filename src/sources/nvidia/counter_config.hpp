@@ -37,7 +37,7 @@ public:
     // 0 if they cannot be collected together.
     [[nodiscard]] uint32_t passes() const { return passes_; }
     [[nodiscard]] std::span<const uint8_t> image() const { return image_; }
-    [[nodiscard]] std::span<const char*> names() { return names_; }
+    [[nodiscard]] std::span<const char*> names() { return scheduled_; }
     [[nodiscard]] const std::vector<std::string>& metrics() const { return metrics_; }
 
     // Those of one range or sample, until the next call. NaN for a value that the data lacks.
@@ -50,8 +50,10 @@ private:
     ChipHost host_;
     std::string label_;
     std::string record_folder_;
+    std::vector<uint8_t> available_counters_; // Only for the record.
     std::vector<std::string> metrics_;
     std::vector<const char*> names_;
+    std::vector<const char*> scheduled_; // Sorted, each once.
     std::vector<uint8_t> image_;
     std::vector<double> values_;
     uint32_t passes_ = 0;

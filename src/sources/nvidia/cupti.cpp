@@ -9,8 +9,9 @@ namespace {
 using cupti::Result;
 using Load = platform::DynamicLibrary::Load;
 
+constexpr uint32_t version_12_9 = 28;
 constexpr const char* variable = "GPUMETRICS_CUPTI_LIBRARY";
-constexpr const char* how_to_get_it = "Install CUPTI 12.6 or later, from the CUDA toolkit or the nvidia-cuda-cupti "
+constexpr const char* how_to_get_it = "Install CUPTI 12.9 or later, from the CUDA toolkit or the nvidia-cuda-cupti "
                                       "package, and set GPUMETRICS_CUPTI_LIBRARY to its libcupti.so.";
 
 // One that the process already has comes first, since two would fight over the driver.
@@ -28,10 +29,13 @@ std::string find_library() {
     return "libcupti.so.13";
 }
 
+std::unique_ptr<platform::DynamicLibrary> open(const std::string& path) {
+    return std::make_unique<platform::DynamicLibrary>(path.c_str(), Load::for_good);
+}
+
 std::string version_text(uint32_t version) {
     constexpr uint32_t first_with_release = 130'000;
-    return version >= first_with_release ? concat(version / 10'000, ".", version / 100 % 100)
-                                         : concat("12 (API ", version, ")");
+    return version >= first_with_release ? concat(version / 10'000, ".", version / 100 % 100) : "12.9";
 }
 
 } // namespace
@@ -48,7 +52,8 @@ void Cupti::check(Result result, const char* function) {
     case Result::hardware:
     case Result::hardware_busy:
         fail(GPUM_ERROR_BUSY, cause,
-             "The counters may be in use. Close the other profiler, or run `dcgmi profile --pause`.");
+             "The counters may be in use. Close the other profiler, or this process's other session or sampler, or run "
+             "`dcgmi profile --pause`.");
     case Result::another_subscriber:
         fail(GPUM_ERROR_BUSY, cause,
              "Another tool in this process has CUPTI. Run without Nsight, cuda-gdb or the framework's profiler.");
@@ -81,7 +86,8 @@ Cupti::Cupti(Use use) {
 }
 
 Probe Cupti::start_driver() {
-    const platform::DynamicLibrary& driver = driver_.emplace("libcuda.so.1", Load::for_good);
+    driver_ = open("libcuda.so.1");
+    const platform::DynamicLibrary& driver = *driver_;
     const char* const offline = "With no GPU, name a chip to list and plan its counters.";
     const auto init = driver.find<cupti::CudaInit*>("cuInit");
     if (init == nullptr)
@@ -94,13 +100,15 @@ Probe Cupti::start_driver() {
 
 Probe Cupti::load(Use use) {
     const std::string path = find_library();
-    const platform::DynamicLibrary& library = library_.emplace(path.c_str(), Load::for_good);
+    library_ = open(path);
+    const platform::DynamicLibrary& library = *library_;
     if (!library.error().empty())
         return {GPUM_UNAVAILABLE_NO_LIBRARY, "", concat("CUPTI did not load: ", library.error(), "."), how_to_get_it};
     const void* const entry = library.find<const void*>(cupti::CreateHost::symbol);
     const auto get_version = library.find<cupti::GetVersion*>("cuptiGetVersion");
-    if (entry == nullptr || get_version == nullptr)
-        return {GPUM_UNAVAILABLE_UNSUPPORTED, "", concat(quoted(path), " is not CUPTI 12.6 or later."), how_to_get_it};
+    Probe too_old{GPUM_UNAVAILABLE_UNSUPPORTED, "", concat(quoted(path), " is not CUPTI 12.9 or later."),
+                  how_to_get_it};
+    if (entry == nullptr || get_version == nullptr) return too_old;
     // Even asking its version would crash, so 13.2 is known by a function that it added.
     if (use == Use::offline && library.find<const void*>("cuptiProfilerHostGetSinglePassSets") != nullptr) {
         return {GPUM_UNAVAILABLE_UNSUPPORTED, "", "CUPTI 13.2 crashes without a driver, and later versions may.",
@@ -109,13 +117,15 @@ Probe Cupti::load(Use use) {
     // CUPTI loads this by a name with no version, and could get another release's.
     const std::string file = platform::library_holding(entry);
     const std::string beside = file.substr(0, file.rfind('/') + 1) + "libnvperf_host.so";
-    if (!metrics_library_.emplace(platform::exists(beside) ? beside.c_str() : "libnvperf_host.so", Load::for_good)
-             .error()
-             .empty())
+    metrics_library_ = open(platform::exists(beside) ? beside : "libnvperf_host.so");
+    if (!metrics_library_->error().empty())
         return {GPUM_UNAVAILABLE_NO_LIBRARY, "", concat("libnvperf_host.so is not beside ", quoted(file), "."),
                 "With conda, install cuda-cupti-dev too."};
+    // Earlier versions have other layouts.
     uint32_t version = 0;
-    return {.library_version = get_version(&version) == Result::success ? version_text(version) : ""};
+    if (get_version(&version) == Result::success && version >= version_12_9)
+        return {.library_version = version_text(version)};
+    return too_old;
 }
 
 std::optional<size_t> Cupti::device_index(const gpum_device_id& id) const {
@@ -125,6 +135,10 @@ std::optional<size_t> Cupti::device_index(const gpum_device_id& id) const {
     int32_t device = 0;
     const bool is_found = driver_->find<cupti::CudaDeviceAt*>("cuDeviceGetByPCIBusId")(&device, address.data()) == 0;
     return is_found ? std::optional<size_t>(device) : std::nullopt;
+}
+
+std::string Cupti::chip_of(size_t device_index) const {
+    return std::string(or_empty((*this)(cupti::GetChipName{.device_index = device_index}).chip));
 }
 
 void* Cupti::current_context() const {

@@ -4,6 +4,8 @@
 #include "core/platform/platform.hpp"
 #include "sources/nvidia/cupti_api.hpp"
 
+#include <array>
+
 namespace gpum::nvidia {
 
 // CUPTI, and unless it is used offline the CUDA driver. Immutable.
@@ -17,7 +19,15 @@ public:
     template <class Call> cupti::Result attempt(Call& call) const {
         call.struct_size = sizeof(Call) - Call::padding;
         const auto function = library_->find<cupti::Result (*)(Call*)>(Call::symbol);
-        return function != nullptr ? function(&call) : cupti::Result::not_supported;
+        if (function == nullptr) return cupti::Result::not_supported;
+        // CUPTI 13.1 sets a newer field's default even in a struct whose size says that it has no such field.
+        struct {
+            Call call;
+            std::array<std::byte, 128> spare;
+        } roomy{call, {}};
+        const cupti::Result result = function(&roomy.call);
+        call = roomy.call;
+        return result;
     }
 
     // Gives the struct as CUPTI has filled it in, or fails with the cause and the remedy.
@@ -43,6 +53,7 @@ public:
 
     // These need the driver.
     [[nodiscard]] std::optional<size_t> device_index(const gpum_device_id& id) const;
+    [[nodiscard]] std::string chip_of(size_t device_index) const;
     [[nodiscard]] void* current_context() const;
     [[nodiscard]] size_t current_device_index() const;
     [[nodiscard]] bool has_context_failed() const;
@@ -53,9 +64,9 @@ private:
     Probe start_driver();
     Probe load(Use use);
 
-    std::optional<platform::DynamicLibrary> driver_;
-    std::optional<platform::DynamicLibrary> library_;
-    std::optional<platform::DynamicLibrary> metrics_library_;
+    std::unique_ptr<platform::DynamicLibrary> driver_;
+    std::unique_ptr<platform::DynamicLibrary> library_;
+    std::unique_ptr<platform::DynamicLibrary> metrics_library_;
 };
 
 } // namespace gpum::nvidia

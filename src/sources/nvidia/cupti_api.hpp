@@ -46,7 +46,7 @@ using CudaCurrentContext = uint32_t(void** context);
 using CudaContextDevice = uint32_t(int32_t* device);
 using CudaSynchronize = uint32_t();
 
-// Each call takes one struct, whose size CUPTI counts without the padding at its end. These are the layouts of 12.6 to
+// Each call takes one struct, whose size CUPTI counts without the padding at its end. These are the layouts of 12.9 and
 // 13.0, which later versions accept.
 #define GPUM_CUPTI_CALL(function, padding_bytes)     \
     static constexpr const char* symbol = #function; \
@@ -228,12 +228,12 @@ struct RangeCount {
 };
 
 struct RangeGetName {
-    GPUM_CUPTI_CALL(cuptiRangeProfilerCounterDataGetRangeInfo, 0);
+    GPUM_CUPTI_CALL(cuptiProfilerHostGetRangeName, 0);
     const uint8_t* data;
     size_t size;
     size_t index;
     const char* delimiter;
-    const char* name;
+    char* name; // The caller's to free.
 };
 
 struct PmGetCounters {

@@ -23,24 +23,30 @@ Result GpmWindow::take(Snapshot& snapshot) {
 }
 
 void GpmWindow::start() {
-    snapshots_[0].taken_ns.reset();
-    take(snapshots_[1]);
+    for (Snapshot& snapshot : snapshots_) snapshot.taken_ns.reset();
+    take(snapshots_[snapshots_.size() - 2]);
 }
 
-// NVML wants its snapshots more than 100 ms apart, so a shorter window starts from an earlier one's.
+// NVML wants its snapshots more than 100 ms apart, so a shorter window starts from the latest that is that old.
 void GpmWindow::measure() {
-    auto& [older, newer, latest] = snapshots_;
-    const int64_t too_recent_ns = platform::monotonic_ns() - 100'000'000;
-    status_ = status_of(take(latest));
+    constexpr int64_t least_span_ns = 100'000'000;
+    constexpr int64_t least_spacing_ns = least_span_ns / 3;
+    const int64_t now_ns = platform::monotonic_ns();
+    status_ = status_of(take(snapshots_.back()));
     if (status_ != GPUM_STATUS_VALID) {
         // Or the next value would cover this window too.
-        older.taken_ns = newer.taken_ns = std::nullopt;
+        for (Snapshot& snapshot : snapshots_) snapshot.taken_ns.reset();
         return;
     }
-    request_->second = latest.handle;
-    if (!newer.taken_ns || *newer.taken_ns < too_recent_ns) std::ranges::rotate(snapshots_, snapshots_.begin() + 1);
-    request_->first = older.handle;
-    status_ = older.taken_ns ? status_of(call_.gpm_metrics(request_.get())) : gpum_status{GPUM_STATUS_NOT_COLLECTED};
+    request_->first = nullptr;
+    request_->second = snapshots_.back().handle;
+    for (const Snapshot& snapshot : snapshots_) {
+        if (now_ns - snapshot.taken_ns.value_or(now_ns) > least_span_ns) request_->first = snapshot.handle;
+    }
+    status_ = request_->first != nullptr ? status_of(call_.gpm_metrics(request_.get()))
+                                         : gpum_status{GPUM_STATUS_NOT_COLLECTED};
+    const std::optional<int64_t> kept_ns = snapshots_[snapshots_.size() - 2].taken_ns;
+    if (!kept_ns || now_ns - *kept_ns > least_spacing_ns) std::ranges::rotate(snapshots_, snapshots_.begin() + 1);
 }
 
 Value GpmWindow::value(uint32_t id, double scale) const {

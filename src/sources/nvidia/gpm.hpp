@@ -29,7 +29,7 @@ private:
     const nvml::Functions& call_;
     nvml::Gpu gpu_;
     std::unique_ptr<nvml::GpmRequest> request_ = std::make_unique<nvml::GpmRequest>();
-    std::array<Snapshot, 3> snapshots_; // Two to start from, the older first, and one to end with.
+    std::array<Snapshot, 5> snapshots_; // Those to start from, the oldest first, and one to end with.
     gpum_status status_ = GPUM_STATUS_NOT_COLLECTED;
 };
 

@@ -96,7 +96,7 @@ Reading NvmlPoll::process_memory() {
 Reading NvmlPoll::process_load(uint32_t nvml::ProcessLoad::* part) {
     if (!loads_) {
         using namespace std::chrono;
-        const auto since = system_clock::now() - std::max<nanoseconds>(nanoseconds(window_ns_), milliseconds(1100));
+        const auto since = system_clock::now() - milliseconds(1100);
         const auto since_us = static_cast<uint64_t>(duration_cast<microseconds>(since.time_since_epoch()).count());
         auto& reply = loads_.emplace();
         reply.result = fill(reply.answer, [&](uint32_t* count, auto* items) {

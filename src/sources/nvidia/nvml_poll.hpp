@@ -10,9 +10,8 @@ struct Reading {
 };
 
 // The process whose figures are wanted.
-struct WatchedProcess {
+struct ListedProcess {
     uint32_t pid = 0;
-    std::string folder;
     // In a PID namespace NVML may give the host's numbers, so a process that it does not list may yet be there.
     bool may_have_another_pid = false;
 };
@@ -20,8 +19,8 @@ struct WatchedProcess {
 // One round of questions to one GPU. A call that answers several is made once.
 class NvmlPoll {
 public:
-    NvmlPoll(const Nvml& library, nvml::Gpu gpu, const WatchedProcess& process, uint64_t window_ns)
-        : call(library.call), gpu_(gpu), process_(process), window_ns_(window_ns) {}
+    NvmlPoll(const Nvml& library, nvml::Gpu gpu, const ListedProcess& process)
+        : call(library.call), gpu_(gpu), process_(process) {}
 
     // Calls `function(gpu, arguments..., &number)`.
     template <class Number = uint32_t, class Function, class... Arguments>
@@ -50,8 +49,7 @@ private:
     };
 
     nvml::Gpu gpu_;
-    const WatchedProcess& process_;
-    uint64_t window_ns_;
+    const ListedProcess& process_;
     std::optional<Reply<nvml::Utilization>> utilization_;
     std::optional<Reply<nvml::Memory>> memory_;
     std::optional<Reading> clock_reasons_;

@@ -4,6 +4,7 @@
 #include "core/catalog/portable.hpp"
 #include "sources/nvidia/gpm.hpp"
 #include "sources/nvidia/nvml_poll.hpp"
+#include "sources/shared/watched_process.hpp"
 
 #include <utility>
 
@@ -102,6 +103,7 @@ struct Subject {
     std::shared_ptr<const Nvml> library;
     nvml::Gpu gpu;
     WatchedProcess process;
+    ListedProcess listed;
     bool has_gpm = false;
 
     [[nodiscard]] bool uses_gpm(const Question& question) const { return has_gpm && question.gpm_id != 0; }
@@ -120,7 +122,7 @@ public:
 
     void start() override {
         if (gpm_) gpm_->start();
-        NvmlPoll poll = next_poll();
+        NvmlPoll poll(*subject_.library, subject_.gpu, subject_.listed);
         energy_.reset();
         for (const MeterRequest::Entry& entry : entries_) {
             if (entry.metric->aggregation == GPUM_AGGREGATION_SUM) value_of(*entry.metric, poll);
@@ -129,22 +131,16 @@ public:
 
     void measure(std::span<Value> values) override {
         if (gpm_) gpm_->measure();
-        NvmlPoll poll = next_poll();
+        NvmlPoll poll(*subject_.library, subject_.gpu, subject_.listed);
         for (size_t i = 0; i < values.size(); ++i) values[i] = value_of(*entries_[i].metric, poll);
     }
 
 private:
-    NvmlPoll next_poll() {
-        const int64_t now_ns = platform::monotonic_ns();
-        return {*subject_.library, subject_.gpu, subject_.process,
-                static_cast<uint64_t>(now_ns - std::exchange(polled_ns_, now_ns))};
-    }
-
     Value value_of(const Metric& metric, NvmlPoll& poll) {
         const Question& question = questions[metric.ordinal];
         if (gpm_ && subject_.uses_gpm(question))
             return gpm_->value(question.gpm_id, metric.kind == GPUM_KIND_PERCENT ? 1 : mebibyte);
-        if (metric.reach == GPUM_REACH_PROCESS && !platform::exists(subject_.process.folder))
+        if (metric.reach == GPUM_REACH_PROCESS && !subject_.process.is_running())
             return Value::missing(GPUM_STATUS_NOT_COLLECTED);
         auto [result, number] = question.ask(poll);
         if (metric.aggregation == GPUM_AGGREGATION_SUM) {
@@ -165,7 +161,6 @@ private:
     std::vector<MeterRequest::Entry> entries_;
     std::optional<GpmWindow> gpm_;
     std::optional<uint64_t> energy_; // The only running total.
-    int64_t polled_ns_ = platform::monotonic_ns();
 };
 
 class NvmlAdapter final : public MeteredAdapter {
@@ -176,8 +171,8 @@ public:
         std::vector<GroupSpec> groups{
             {"Device", "device"}, {"One process", "process"}, {"Performance monitoring", "gpm"}};
         // As a process that is never listed, so that only the driver's own refusals count.
-        const WatchedProcess nobody;
-        NvmlPoll poll(*subject_.library, subject_.gpu, nobody, 0);
+        const ListedProcess nobody;
+        NvmlPoll poll(*subject_.library, subject_.gpu, nobody);
         for (uint32_t i = 0; i < questions.size(); ++i) {
             const Question& question = questions[i];
             MetricSpec metric = question.name != nullptr
@@ -215,7 +210,7 @@ private:
 
 std::unique_ptr<Adapter> make_nvml_adapter(std::shared_ptr<const Nvml> library, const SystemRoots& roots,
                                            const Target& target) {
-    const std::string folder = process_folder(roots, target);
+    const WatchedProcess process(roots, target.process_id);
     // The kernel gives the first PID namespace a fixed number.
     const std::string space = platform::read_link(roots.procfs + (target.process_id != 0 ? "/1" : "/self") + "/ns/pid");
     const bool is_first_space =
@@ -224,10 +219,7 @@ std::unique_ptr<Adapter> make_nvml_adapter(std::shared_ptr<const Nvml> library, 
     nvml::GpmSupport gpm;
     const bool has_gpm = library->call.gpm_support(gpu, &gpm) == Result::success && gpm.is_supported != 0;
     return std::make_unique<NvmlAdapter>(
-        Subject{std::move(library),
-                gpu,
-                {target.process_id != 0 ? target.process_id : platform::process_id(), folder, !is_first_space},
-                has_gpm});
+        Subject{std::move(library), gpu, process, {process.id(), !is_first_space}, has_gpm});
 }
 
 } // namespace gpum::nvidia

@@ -22,6 +22,7 @@ public:
     PmMeter(const Chip& chip, const PmDevice& device, const MeterRequest& request)
         : device_(device), entries_(request.entries), unit_(PmUnit::of(chip, device.index)) {
         std::vector<std::string> names;
+        names.reserve(entries_.size());
         for (const MeterRequest::Entry& entry : entries_) names.push_back(entry.metric->request);
         client_.config = std::make_shared<CounterConfig>(chip, std::move(names));
         // The hardware's samples keep their own time, so many of them make up one window.

@@ -91,7 +91,7 @@ public:
             return std::make_unique<CounterAdapter<Adapter>>(offline_chip(profiler_, target.chip));
         const std::shared_ptr<const Cupti>& library = libraries_->cupti();
         const size_t index = library->device_index(target.device->id).value_or(0);
-        Chip chip{library, profiler_, (*library)(cupti::GetChipName{.device_index = index}).chip};
+        Chip chip{library, profiler_, library->chip_of(index)};
         if (profiler_ == cupti::range_profiler) return std::make_unique<CounterAdapter<Adapter>>(std::move(chip));
         cupti::Result result{};
         chip.available_counters = library->available_counters(cupti::PmGetCounters{.device_index = index}, result);

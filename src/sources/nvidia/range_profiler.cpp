@@ -2,6 +2,7 @@
 
 #include "core/base/value.hpp"
 
+#include <cstdlib>
 #include <utility>
 
 namespace gpum::nvidia {
@@ -96,10 +97,11 @@ void RangeProfiler::read_ranges() {
         fail(GPUM_ERROR_OUT_OF_MEMORY, "CUPTI dropped ", dropped, " ranges, so the frame's counters are dropped.");
     const size_t count = call(cupti::RangeCount{.data = data_.data(), .size = data_.size()}).count;
     for (size_t index = 0; index < count; ++index) {
-        const char* const name =
+        char* const name =
             call(cupti::RangeGetName{.data = data_.data(), .size = data_.size(), .index = index, .delimiter = "/"})
                 .name;
         const size_t place = to_number<size_t>(or_empty(name)).value_or(SIZE_MAX);
+        std::free(name);
         if (place >= results_.size()) continue;
         const std::span<const double> values = layout_->config.evaluate(data_, index);
         for (size_t i = 0; i < values.size(); ++i) {

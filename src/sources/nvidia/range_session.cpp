@@ -101,8 +101,7 @@ public:
     std::vector<SourceFactory> sources() override {
         const auto open = [this] {
             cupti::Result result{};
-            Chip chip{cupti_, cupti::range_profiler,
-                      (*cupti_)(cupti::GetChipName{.device_index = cupti_->current_device_index()}).chip,
+            Chip chip{cupti_, cupti::range_profiler, cupti_->chip_of(cupti_->current_device_index()),
                       cupti_->available_counters(cupti::GetContextCounters{.context = context_}, result)};
             return std::make_unique<RangeAdapter>(std::move(chip), profiler_, max_blocks_);
         };

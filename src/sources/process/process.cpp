@@ -2,6 +2,7 @@
 
 #include "core/platform/platform.hpp"
 #include "core/session/query_plan.hpp"
+#include "sources/shared/watched_process.hpp"
 
 namespace gpum::process {
 namespace {
@@ -71,7 +72,7 @@ private:
 
 class ProcessAdapter final : public ScopeAdapter {
 public:
-    explicit ProcessAdapter(std::string statm_path) : statm_path_(std::move(statm_path)) {}
+    explicit ProcessAdapter(std::optional<WatchedProcess> other) : other_(std::move(other)) {}
 
     std::vector<GroupSpec> groups() override {
         return {
@@ -109,9 +110,9 @@ public:
 
     Value read(const Metric& metric, const Instance* /*instance*/) override {
         if (metric.is_on_host) return Value::missing(GPUM_STATUS_UNSUPPORTED);
-        const auto memory = platform::process_memory(statm_path_.c_str());
-        // A process that has exited, and has not been waited for, has a file of zeros.
-        if (!memory || memory->virtual_bytes == 0) return Value::missing(GPUM_STATUS_NOT_COLLECTED);
+        const auto memory =
+            other_ ? platform::process_memory((other_->folder() + "/statm").c_str()) : platform::process_memory();
+        if (!memory || (other_ && !other_->is_running())) return Value::missing(GPUM_STATUS_NOT_COLLECTED);
         return Value::valid(metric.id == resident_memory ? memory->resident_bytes : memory->virtual_bytes);
     }
 
@@ -130,7 +131,7 @@ public:
     }
 
 private:
-    std::string statm_path_;
+    std::optional<WatchedProcess> other_; // Empty for this process.
 };
 
 class ProcessProvider final : public Provider {
@@ -153,7 +154,7 @@ public:
 
     std::unique_ptr<Adapter> open(const Target& target) override {
         return std::make_unique<ProcessAdapter>(
-            (target.process_id != 0 ? process_folder(roots_, target) : "/proc/self") + "/statm");
+            target.process_id != 0 ? std::optional(WatchedProcess(roots_, target.process_id)) : std::nullopt);
     }
 
 private:
