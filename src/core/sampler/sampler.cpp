@@ -78,8 +78,13 @@ void Sampler::take_sample() {
 
 // Whether the sampler is still running.
 bool Sampler::sleep_until(int64_t deadline_ns) {
-    std::unique_lock lock(sleep_mutex_);
     const std::chrono::nanoseconds rest(deadline_ns - platform::monotonic_ns());
+    // A plain sleep costs less, and one this short keeps no caller of `stop` waiting.
+    if (rest <= std::chrono::milliseconds(2)) {
+        std::this_thread::sleep_for(rest);
+        return is_running_.load();
+    }
+    std::unique_lock lock(sleep_mutex_);
     return !woken_.wait_for(lock, rest, [this] { return !is_running_.load(); });
 }
 
