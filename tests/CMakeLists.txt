@@ -11,7 +11,9 @@ add_compile_options(-O0)
 add_library(test_support STATIC support/catch.cpp support/rows.cpp)
 gpum_enable_warnings(test_support)
 target_include_directories(test_support PUBLIC .)
-target_compile_definitions(test_support PUBLIC $<$<BOOL:${GPUM_SANITIZE}>:GPUM_SANITIZED>)
+if(GPUM_SANITIZE)
+    target_compile_definitions(test_support PUBLIC GPUM_SANITIZED)
+endif()
 target_link_libraries(test_support PUBLIC gpumetrics::gpumetrics gpum::vulkan Threads::Threads
     $<IF:$<VERSION_LESS:${Catch2_VERSION_MAJOR},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 
