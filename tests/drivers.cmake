@@ -42,7 +42,10 @@ target_compile_options(keep_drivers_loaded PRIVATE -fno-sanitize=all)
 target_link_options(keep_drivers_loaded PRIVATE -fno-sanitize=all)
 if(GPUM_SANITIZE)
     set(sanitizers ${CMAKE_CURRENT_SOURCE_DIR}/sanitizers)
-    set(sanitizer_environment LD_PRELOAD=$<TARGET_FILE:keep_drivers_loaded> ASAN_OPTIONS=verify_asan_link_order=0
+    # The runtime guesses the size of a loaded library's thread-local block from its address, and the leak check
+    # crashes when the guess is wrong.
+    set(sanitizer_environment LD_PRELOAD=$<TARGET_FILE:keep_drivers_loaded>
+        ASAN_OPTIONS=verify_asan_link_order=0:intercept_tls_get_addr=0
         LSAN_OPTIONS=suppressions=${sanitizers}/leaks.txt:print_suppressions=0 TSAN_OPTIONS=suppressions=${sanitizers}/races.txt)
     set(zink_sanitizer_environment LSAN_OPTIONS=suppressions=${sanitizers}/leaks-zink.txt:print_suppressions=0)
     # Mesa's GL drivers lock with futexes, which TSan cannot see, and unlock where it does not look.

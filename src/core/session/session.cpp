@@ -309,6 +309,8 @@ Submission& Session::prepare(const void* queue_handle, std::span<Recording* cons
     submission.window.submitted_ns = primaries.front()->traits.runs_at_once
                                          ? std::ranges::min(primaries, {}, &Recording::started_ns)->started_ns
                                          : platform::monotonic_ns();
+    // A lost or unfenced submit is never read, and must not keep the end of this object's last use.
+    submission.window.finished_ns = submission.window.submitted_ns;
     if (has_repeat) {
         context_->log().write(GPUM_LOG_WARNING,
                               "A secondary runs more than once in one submit, so its queries overwrite "
