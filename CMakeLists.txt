@@ -6,6 +6,7 @@ option(GPUM_BUILD_EXAMPLES "Build the examples (needs the Vulkan loader and glsl
 option(GPUM_BUILD_TESTS "Build the tests, the examples and the command" OFF)
 option(GPUM_BUILD_BENCH "Build the benchmark (needs Tracy's client)" OFF)
 option(GPUM_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
+set(GPUM_PVRSCOPE_ARCHIVE "" CACHE FILEPATH "The PowerVR SDK's libPVRScopeDeveloper.a, to link in")
 set(GPUM_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -50,3 +50,17 @@ if(TARGET OpenGL::EGL AND TARGET OpenGL::OpenGL)
     gpum_enable_warnings(example_opengl)
     target_link_libraries(example_opengl PRIVATE example_gl_common)
 endif()
+
+# Nor Level Zero.
+find_library(GPUM_ZE_LOADER ze_loader)
+find_path(GPUM_ZE_HEADERS level_zero/ze_api.h)
+if(GPUM_ZE_LOADER AND GPUM_ZE_HEADERS)
+    add_library(example_ze_common STATIC common/level_zero_device.c)
+    gpum_enable_warnings(example_ze_common)
+    target_include_directories(example_ze_common SYSTEM PUBLIC ${GPUM_ZE_HEADERS})
+    target_link_libraries(example_ze_common PUBLIC example_print ${GPUM_ZE_LOADER})
+
+    add_executable(example_level_zero level_zero.c)
+    gpum_enable_warnings(example_level_zero)
+    target_link_libraries(example_level_zero PRIVATE example_ze_common)
+endif()

@@ -49,13 +49,18 @@ foreach(driver ${gpum_test_gl_drivers})
     gpum_add_driver_test(opengl ${driver} opengl_test)
 endforeach()
 
-file(GLOB counters_sources CONFIGURE_DEPENDS counters/*.cpp)
-gpum_add_test_program(counters_test ${counters_sources} vulkan/device.cpp)
-gpum_add_shaders(counters_test vulkan1.1 ../examples/minimal/triangle.vert ../examples/minimal/triangle.frag)
-target_link_libraries(counters_test PRIVATE simulated_i915 test_gl example_common)
+add_library(test_triangles STATIC counters/triangles.cpp vulkan/device.cpp)
+gpum_enable_warnings(test_triangles)
+gpum_add_shaders(test_triangles vulkan1.1 ../examples/minimal/triangle.vert ../examples/minimal/triangle.frag)
+target_link_libraries(test_triangles PUBLIC test_support example_common)
+
+file(GLOB counters_sources CONFIGURE_DEPENDS counters/*_test.cpp)
+gpum_add_test_program(counters_test ${counters_sources})
+target_link_libraries(counters_test PRIVATE simulated_i915 intel_gpu test_gl test_triangles)
+add_dependencies(counters_test md_double)
 gpum_add_driver_test(counters intel counters_test)
 if(GPUM_TEST_TOOLS)
-    gpum_add_driver_test(counters intel-current-layer counters_test --filenames-as-tags "[#anv_test]")
+    gpum_add_driver_test(counters intel-current-layer counters_test --filenames-as-tags "[#anv_test],[anv]")
 endif()
 
 add_library(test_cli STATIC cli/run.cpp cli/server.cpp)
@@ -91,11 +96,15 @@ gpum_add_test_program(sampler_test ${sampler_sources} doubles/host_clock.cpp dou
 target_link_libraries(sampler_test PRIVATE test_cli)
 gpum_add_driver_test(sampler fixtures sampler_test)
 
+add_subdirectory(intel)
+add_subdirectory(powervr)
+
 gpum_add_test_program(hardware_test hardware/sensors_test.cpp)
 target_link_libraries(hardware_test PRIVATE example_cuda_common)
 if(GPUM_NVIDIA_TOOLS)
     add_subdirectory(nvidia)
 endif()
+add_subdirectory(conformance)
 
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 add_executable(example_minimal_disabled ${examples}/minimal/minimal.c ${examples}/common/headless.c ${examples}/common/print.c

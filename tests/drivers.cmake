@@ -1,5 +1,5 @@
 # The drivers that tests run on. A driver that is missing fails its tests; it never skips them.
-set(GPUM_TEST_TOOLS "" CACHE PATH "Where `./dev test --all` has put SwiftShader and a current Mesa")
+set(GPUM_TEST_TOOLS "" CACHE PATH "Where `./dev test --all` has put SwiftShader, and a current Mesa and Level Zero")
 
 set(GPUM_NVIDIA_TOOLS "" CACHE PATH "Where it has put NVIDIA's headers, CUPTI and Prometheus")
 
@@ -9,14 +9,24 @@ file(GLOB system_intel ${manifests}/intel_icd.json ${manifests}/intel_icd.${CMAK
 file(GLOB system_radeon ${manifests}/radeon_icd.json ${manifests}/radeon_icd.${CMAKE_SYSTEM_PROCESSOR}.json)
 set(gpum_test_drivers lavapipe)
 set(lavapipe_environment VK_ICD_FILENAMES=${system_lavapipe})
-set(intel_environment VK_ICD_FILENAMES=${system_intel})
+set(md_environment GPUMETRICS_INTEL_MD_LIBRARY=$<TARGET_FILE:md_double>)
+set(intel_environment VK_ICD_FILENAMES=${system_intel} ${md_environment})
 
 set(gpum_test_gl_drivers llvmpipe zink)
 set(llvmpipe_environment LIBGL_ALWAYS_SOFTWARE=1 ${lavapipe_environment})
 set(as_zink LIBGL_ALWAYS_SOFTWARE=1 GALLIUM_DRIVER=zink MESA_LOADER_DRIVER_OVERRIDE=zink)
 set(zink_environment ${as_zink} ${lavapipe_environment})
 
+set(gpum_test_ze_loaders level-zero)
+set(level-zero_environment ${md_environment} ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:ze_double> ZET_ENABLE_METRICS=1
+    ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1)
+
+set(powervr_environment LD_LIBRARY_PATH=$<TARGET_FILE_DIR:pvrscope_double>)
+set(powervr-archive_environment LD_LIBRARY_PATH=$<TARGET_FILE_DIR:gpumetrics_with_archive>)
+
 if(GPUM_TEST_TOOLS)
+    list(APPEND gpum_test_ze_loaders level-zero-current)
+    set(level-zero-current_environment ${level-zero_environment} LD_LIBRARY_PATH=${GPUM_TEST_TOOLS}/level-zero/lib)
     set(mesa ${GPUM_TEST_TOOLS}/mesa)
     # Both get the current validation layer too.
     set(current_layer VK_LAYER_PATH=${mesa}/share/vulkan/explicit_layer.d LD_LIBRARY_PATH=${mesa}/lib)
@@ -31,11 +41,20 @@ if(GPUM_TEST_TOOLS)
 endif()
 
 # A real GPU in the machine would become the default device.
-foreach(driver ${gpum_test_drivers} ${gpum_test_gl_drivers} intel intel-current-layer)
-    set(${driver}_disabled drm,nvidia.nvml)
+foreach(driver ${gpum_test_drivers} ${gpum_test_gl_drivers})
+    set(${driver}_disabled drm,nvidia.nvml,intel,powervr)
 endforeach()
-set(fixtures_disabled nvidia.nvml,vulkan,opengl)
-set(nvidia_disabled drm,vulkan,opengl)
+foreach(driver intel intel-current-layer)
+    set(${driver}_disabled drm,nvidia.nvml,intel.ze,powervr)
+endforeach()
+foreach(driver ${gpum_test_ze_loaders})
+    set(${driver}_disabled drm,nvidia,powervr,vulkan,opengl)
+endforeach()
+foreach(driver powervr powervr-archive)
+    set(${driver}_disabled drm,nvidia,intel,vulkan,opengl)
+endforeach()
+set(fixtures_disabled nvidia.nvml,intel,powervr,vulkan,opengl)
+set(nvidia_disabled drm,intel,powervr,vulkan,opengl)
 
 add_library(keep_drivers_loaded MODULE sanitizers/keep_drivers_loaded.cpp)
 target_compile_options(keep_drivers_loaded PRIVATE -fno-sanitize=all)

@@ -15,16 +15,17 @@ extern "C" {
 /* A bit mask of what a VkDevice has enabled. */
 typedef uint32_t gpum_vk_features;
 enum {
-    GPUM_VK_FEATURE_PIPELINE_STATISTICS = 1,     /* pipelineStatisticsQuery */
-    GPUM_VK_FEATURE_PRECISE_OCCLUSION = 2,       /* occlusionQueryPrecise */
-    GPUM_VK_FEATURE_HOST_QUERY_RESET = 4,        /* hostQueryReset */
-    GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS = 8,   /* VK_KHR_calibrated_timestamps or VK_EXT_calibrated_timestamps */
-    GPUM_VK_FEATURE_GEOMETRY_SHADER = 16,        /* geometryShader */
-    GPUM_VK_FEATURE_TESSELLATION_SHADER = 32,    /* tessellationShader */
-    GPUM_VK_FEATURE_MESH_SHADER_QUERIES = 64,    /* meshShaderQueries */
-    GPUM_VK_FEATURE_DEVICE_GROUP = 128,          /* More than one physical device, which is unsupported. */
-    GPUM_VK_FEATURE_COUNTERS = 256,              /* performanceCounterQueryPools, of VK_KHR_performance_query */
-    GPUM_VK_FEATURE_MULTIPLE_COUNTER_POOLS = 512 /* performanceCounterMultipleQueryPools */
+    GPUM_VK_FEATURE_PIPELINE_STATISTICS = 1,      /* pipelineStatisticsQuery */
+    GPUM_VK_FEATURE_PRECISE_OCCLUSION = 2,        /* occlusionQueryPrecise */
+    GPUM_VK_FEATURE_HOST_QUERY_RESET = 4,         /* hostQueryReset */
+    GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS = 8,    /* VK_KHR_calibrated_timestamps or VK_EXT_calibrated_timestamps */
+    GPUM_VK_FEATURE_GEOMETRY_SHADER = 16,         /* geometryShader */
+    GPUM_VK_FEATURE_TESSELLATION_SHADER = 32,     /* tessellationShader */
+    GPUM_VK_FEATURE_MESH_SHADER_QUERIES = 64,     /* meshShaderQueries */
+    GPUM_VK_FEATURE_DEVICE_GROUP = 128,           /* More than one physical device, which is unsupported. */
+    GPUM_VK_FEATURE_COUNTERS = 256,               /* performanceCounterQueryPools, of VK_KHR_performance_query */
+    GPUM_VK_FEATURE_MULTIPLE_COUNTER_POOLS = 512, /* performanceCounterMultipleQueryPools */
+    GPUM_VK_FEATURE_INTEL_REPORTS = 1024          /* VK_INTEL_performance_query, for the "intel.md" source */
 };
 
 typedef struct gpum_vk_requirements_desc {
@@ -73,8 +74,8 @@ typedef struct gpum_vk_session_desc {
     gpum_pass_mode pass_mode;
 } gpum_vk_session_desc;
 
-/* Creates a session, which you destroy before the device. Once a selection has `vulkan.counters` metrics, the session
- * holds the profiling lock until then; GPUM_ERROR_BUSY if it cannot be had. Threads: any. */
+/* Creates a session, which you destroy before the device. Once a selection has `vulkan.counters` or `intel.md`
+ * metrics, the session holds the GPU's counters until then; GPUM_ERROR_BUSY if they cannot be had. Threads: any. */
 GPUM_API gpum_result gpum_vk_session_create(gpum_context context, const gpum_vk_session_desc* desc,
                                             gpum_session* out_session);
 

@@ -22,10 +22,23 @@ void join_views(Device& known, const Device& other) {
     std::ranges::copy(has_uuid(before) ? before.uuid : other.id.uuid, known.id.uuid);
 }
 
+// "nvidia" covers "nvidia.nvml".
+bool covers(const std::string& name, std::string_view provider) {
+    return provider == name || provider.starts_with(name + ".");
+}
+
+bool is_for_any_type(const gpum_source_desc& desc) {
+    return desc.type == GPUM_SOURCE_ANY || desc.type == GPUM_SOURCE_COMPOSITE;
+}
+
 bool fits(const ProviderInfo& info, const gpum_source_desc& desc) {
-    const bool any_type = desc.type == GPUM_SOURCE_ANY || desc.type == GPUM_SOURCE_COMPOSITE;
     const bool any_api = desc.graphics_api == GPUM_GRAPHICS_NONE || info.graphics_api == GPUM_GRAPHICS_NONE;
-    return (any_type || desc.type == info.type) && (any_api || desc.graphics_api == info.graphics_api);
+    return (is_for_any_type(desc) || desc.type == info.type || desc.type == info.other_type) &&
+           (any_api || desc.graphics_api == info.graphics_api);
+}
+
+bool may_match_uris_of(const SelectionTerm& term, std::string_view source) {
+    return term.is_pattern() && matches_pattern(term.name.substr(0, term.name.find('*') + 1), source);
 }
 
 void check_desc(const gpum_source_desc& desc) {
@@ -43,23 +56,25 @@ Context::Context(const gpum_context_desc& desc, Providers providers)
     for (const auto& provider : providers_) {
         if (!provider->info().is_simulated) listed_.push_back(provider.get());
     }
+    const auto names_any = [this](std::string_view name) {
+        return std::ranges::any_of(providers_,
+                                   [&](const auto& provider) { return covers(lower(name), provider->info().name); });
+    };
     for (const std::string_view name : split(or_empty(desc.disabled_sources), ",")) {
-        disabled_.emplace_back(provider_named(name).info().name);
+        disabled_.push_back(names_any(name) ? lower(name) : provider_named(name).info().name);
     }
     // The environment is shared with other programs and versions, so a name that is unknown here is no error.
     const std::string from_environment = platform::environment("GPUMETRICS_DISABLE");
     for (const std::string_view name : split(from_environment, ",")) {
         disabled_.push_back(lower(name));
-        if (find_provider(name) != nullptr) continue;
+        if (names_any(name)) continue;
         log_.write(GPUM_LOG_WARNING,
                    concat("GPUMETRICS_DISABLE names ", quoted(name), ", which is not a built-in source."));
     }
 }
 
 bool Context::is_disabled(std::string_view provider) const {
-    return std::ranges::any_of(disabled_, [provider](const std::string& name) {
-        return provider == name || provider.starts_with(name + ".");
-    });
+    return std::ranges::any_of(disabled_, [provider](const std::string& name) { return covers(name, provider); });
 }
 
 void Context::add_provider(std::unique_ptr<Provider> provider) {
@@ -153,24 +168,22 @@ std::shared_ptr<IMetricsSource> Context::open(Provider& provider, const gpum_sou
     const Device* device = needs_probe ? device_for(provider, desc.device) : nullptr;
     const CatalogFilter filter{desc.categories != 0 ? desc.categories : all_categories,
                                (desc.flags & GPUM_SOURCE_EXTRA_GROUPS) != 0};
+    const gpum_source_type type = is_for_any_type(desc) ? gpum_source_type{GPUM_SOURCE_ANY} : desc.type;
     return std::make_shared<AdapterSource>(
-        SourceInfo{info.name, info.type, info.graphics_api, device != nullptr ? device->id : gpum_device_id{},
-                   info.is_simulated},
-        provider.open({device, desc.process_id, std::string(trim(or_empty(desc.chip)))}), filter);
+        SourceInfo{info.name, type != GPUM_SOURCE_ANY ? type : info.type, info.graphics_api,
+                   device != nullptr ? device->id : gpum_device_id{}, info.is_simulated},
+        provider.open({device, desc.process_id, std::string(trim(or_empty(desc.chip))), type}), filter);
 }
 
 std::shared_ptr<IMetricsSource> Context::open_composite(const gpum_source_desc& desc) {
     std::vector<const Provider*> named;
-    bool only_named = desc.selection != nullptr;
-    if (desc.selection != nullptr) {
-        const std::vector<SelectionTerm> terms = references_in(desc.selection);
-        only_named = !terms.empty();
-        for (const SelectionTerm& term : terms) {
-            const bool names_one = !term.source().empty() && term.source().find('*') == std::string_view::npos;
-            if (names_one) named.push_back(&provider_named(term.source()));
-            // A built-in formula's inputs have portable names.
-            only_named = only_named && names_one && named.back()->info().type != GPUM_SOURCE_DERIVED;
-        }
+    const auto terms = desc.selection != nullptr ? references_in(desc.selection) : std::vector<SelectionTerm>();
+    bool only_named = !terms.empty();
+    for (const SelectionTerm& term : terms) {
+        const bool names_one = !term.source().empty() && term.source().find('*') == std::string_view::npos;
+        if (names_one) named.push_back(&provider_named(term.source()));
+        // A built-in formula's inputs have portable names.
+        only_named = only_named && names_one && named.back()->info().type != GPUM_SOURCE_DERIVED;
     }
 
     // Portable names are then meant for the same session as the URIs.
@@ -183,8 +196,11 @@ std::shared_ptr<IMetricsSource> Context::open_composite(const gpum_source_desc& 
     for (const auto& provider : providers_) {
         const ProviderInfo info = provider->info();
         const bool is_named = std::ranges::find(named, provider.get()) != named.end();
-        const bool is_wanted =
-            !only_named && !info.is_simulated && fits(info, others) && info.takes_chip == (desc.chip != nullptr);
+        const bool is_of_no_use =
+            !info.has_portable_names && desc.type == GPUM_SOURCE_TIME_BASED && !terms.empty() &&
+            std::ranges::none_of(terms, [&](const SelectionTerm& term) { return may_match_uris_of(term, info.name); });
+        const bool is_wanted = !only_named && !is_of_no_use && !info.is_simulated && fits(info, others) &&
+                               info.takes_chip == (desc.chip != nullptr);
         if (is_named ||
             (is_wanted && (info.takes_chip || probe(*provider, desc.device).availability == GPUM_AVAILABLE)))
             children.push_back(open(*provider, desc));

@@ -40,11 +40,13 @@ TEST_CASE("doctor shows the devices and every source") {
     CHECK(contains(report["devices"][0]["name"].get<std::string>(), "llvmpipe"));
     CHECK(field_of(report["sources"], "name") ==
           std::vector<std::string>{"vulkan", "vulkan.counters", "opengl", "opengl.intel", "opengl.amd", "nvidia.nvml",
-                                   "nvidia.range", "nvidia.pm", "drm", "process", "derived"});
+                                   "nvidia.range", "nvidia.pm", "drm", "intel.md", "intel.ze", "powervr", "process",
+                                   "derived"});
     // Both APIs see the one software renderer.
     CHECK(report["devices"].size() == 1);
     for (const json& source : report["sources"]) {
-        const bool is_vendors = contains(source.at("name").get<std::string>(), ".") || source.at("name") == "drm";
+        const bool is_vendors = contains(source.at("name").get<std::string>(), ".") || source.at("name") == "drm" ||
+                                source.at("name") == "powervr";
         CHECK(source.at("available") == !is_vendors);
         CHECK(source.at("reason").is_null() == !is_vendors);
     }

@@ -3,6 +3,7 @@
 #include "support/catch.hpp"
 
 #include <gpumetrics/cuda.h>
+#include <gpumetrics/level_zero.h>
 #include <gpumetrics/opengl.h>
 #include <gpumetrics/source.h>
 
@@ -177,6 +178,7 @@ TEST_CASE_METHOD(Spoiler,
 
     SPOIL(gpum_cuda_session_create, context, Optional{input<gpum_cuda_session_desc>()}, output<gpum_session>(),
           output<gpum_recorder>());
+    SPOIL(gpum_ze_session_create, context, input<gpum_ze_session_desc>(), output<gpum_session>());
     SPOIL(gpum_context_add_source, context, input<gpum_custom_source_desc>());
     SPOIL(gpum_session_create, context, Optional{input<gpum_session_desc>()}, output<gpum_session>());
     SPOIL(gpum_recorder_begin, session, Optional<void*>{}, output<gpum_recorder>());

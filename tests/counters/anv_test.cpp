@@ -1,19 +1,11 @@
 // Mesa's anv, on the simulated Tiger Lake, under the validation layer.
 #include "counters/injected.hpp"
-#include "resources.h"
-#include "vulkan/device.hpp"
+#include "counters/triangles.hpp"
 
 #include <array>
 #include <cmath>
-#include <functional>
 #include <set>
 #include <span>
-
-#include "triangle.frag.h"
-#include "triangle.vert.h"
-
-using gpumetrics::Scope;
-using namespace std::chrono_literals;
 
 namespace {
 
@@ -67,32 +59,19 @@ PFN_vkVoidFunction get_instance_proc_addr(VkInstance instance, const char* name)
     return reinterpret_cast<PFN_vkVoidFunction>(list_counters);
 }
 
-struct Recorded {
-    VkCommandBuffer commands;
-    gpum_recorder recorder;
-};
-
-class Anv : public TestDevice {
+class Anv : public Triangles {
 public:
-    explicit Anv(gpum_vk_features withheld = 0, bool validates = true)
-        : TestDevice(withheld, validates), owner_(resources_create(physical_device, device)) {
+    explicit Anv(gpum_vk_features withheld = 0, bool validates = true) : Triangles(withheld, validates) {
+        instance_functions = get_instance_proc_addr;
+        device_functions = get_device_proc_addr;
         claimed_scope = VK_PERFORMANCE_COUNTER_SCOPE_COMMAND_KHR;
         submitted_passes.clear();
         counter_pools.clear();
         counter_resets = 0;
-        image_ = make_image(owner_, VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, 64, 1);
-        target_ = make_target(owner_, &image_, nullptr, 1, 0);
-        const std::array stages{MAKE_STAGE(owner_, VERTEX_BIT, triangle_vert),
-                                MAKE_STAGE(owner_, FRAGMENT_BIT, triangle_frag)};
-        const pipeline_desc desc{make_bindings(owner_, nullptr, nullptr, 0).layout, stages.data(), 2, 0, &target_};
-        pipeline_ = make_graphics_pipeline(owner_, &desc);
     }
 
-    // The command buffers go first, because the session's profiling lock must outlast them.
     ~Anv() {
-        CHECK(vkQueueWaitIdle(queue) == VK_SUCCESS);
-        resources_destroy(owner_);
-        if (session) CHECK(gpum_session_destroy(session, 60'000'000'000) == GPUM_SUCCESS);
+        close();
         CHECK(!simulated_i915_is_stream_open());
         if (!resubmits_ || driver_under_test() != "intel") return;
         // Debian's layer wrongly wants a reset between passes. The current one checks these tests in full.
@@ -102,88 +81,11 @@ public:
     }
 
     void start(const std::string& metrics, gpum_pass_mode mode = GPUM_PASSES_ROTATE) {
-        session = gpumetrics::vulkan::create_session(context, {.enabled_features = features,
-                                                               .instance = instance,
-                                                               .physical_device = physical_device,
-                                                               .device = device,
-                                                               .get_instance_proc_addr = get_instance_proc_addr,
-                                                               .get_device_proc_addr = get_device_proc_addr,
-                                                               .metrics = metrics.c_str(),
-                                                               .pass_mode = mode});
-        reader = gpumetrics::Reader(session);
+        Triangles::start(metrics, mode);
         resubmits_ = mode == GPUM_PASSES_RESUBMIT;
     }
 
-    Recorded record(const std::function<void()>& body, uint32_t flags = 0) {
-        commands = make_command_buffer(owner_, 0, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
-        const VkCommandBufferBeginInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
-                                            VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT};
-        CHECK_VK(vkBeginCommandBuffer(commands, &info));
-        recorder =
-            gpumetrics::vulkan::begin_recorder(session, commands, {.flags = GPUM_VK_RECORDER_COUNT | flags}).release();
-        record_full_barrier(commands);
-        record_first_use(commands, &image_);
-        body();
-        gpumetrics::check(gpum_recorder_end(recorder));
-        CHECK_VK(vkEndCommandBuffer(commands));
-        return {commands, recorder};
-    }
-
-    void pass(const std::function<void()>& body, bool is_declared = false) {
-        record_full_barrier(commands);
-        if (is_declared) gpumetrics::check(gpum_vk_recorder_cut(recorder));
-        record_begin_pass(commands, &target_, VK_SUBPASS_CONTENTS_INLINE);
-        if (is_declared) gpumetrics::check(gpum_vk_recorder_enter_pass(recorder, 0, 0));
-        vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline_);
-        body();
-        if (is_declared) gpumetrics::check(gpum_vk_recorder_cut(recorder));
-        vkCmdEndRenderPass(commands);
-        if (is_declared) gpumetrics::check(gpum_vk_recorder_leave_pass(recorder));
-    }
-
-    void draw(uint32_t triangles) const { vkCmdDraw(commands, 3 * triangles, 1, 0, 0); }
-
-    void leaf(const char* name, const std::vector<uint32_t>& draws) {
-        const Scope scope(recorder, name);
-        pass([&] {
-            for (const uint32_t triangles : draws) draw(triangles);
-        });
-    }
-
-    void run(const Recorded& recorded) {
-        const VkSubmitInfo batch{
-            .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &recorded.commands};
-        const auto desc =
-            gpumetrics::sized<gpum_vk_submit_desc>({.recorder_count = 1, .recorders = &recorded.recorder});
-        gpumetrics::check(gpum_vk_queue_submit(session, queue, 1, &batch, VK_NULL_HANDLE, &desc));
-    }
-
-    Rows drain() {
-        REQUIRE(session.wait(1min));
-        Rows rows;
-        rows.take_from(reader);
-        return rows;
-    }
-
-    Rows frame(const std::function<void()>& body, uint32_t flags = 0) {
-        run(record(body, flags));
-        session.end_frame(next_frame_++);
-        return drain();
-    }
-
-    std::vector<std::string> warnings;
-    gpumetrics::Context context{{.log_callback = keep_warning, .log_user_data = &warnings}};
-    gpumetrics::Session session;
-    gpumetrics::Reader reader;
-    VkCommandBuffer commands = nullptr;
-    gpum_recorder recorder{};
-
 private:
-    resources* owner_;
-    square_image image_{};
-    render_target target_{};
-    VkPipeline pipeline_ = VK_NULL_HANDLE;
-    uint64_t next_frame_ = 0;
     bool resubmits_ = false;
 };
 

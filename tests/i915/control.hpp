@@ -10,6 +10,9 @@
 //   SIMULATED_I915_DEVICE    A PCI id in place of Tiger Lake GT2's 0x9a49. Good for enumeration only.
 //   SIMULATED_I915_PARANOID  If 1, perf_stream_paranoid is 1 and the process is not root.
 
+// A metric set whose first boolean register is this one has its value as its key: a draw adds 4 * (key + 1) to B0.
+constexpr unsigned simulated_i915_key_register = 0xFEED;
+
 extern "C" {
 
 // While set, another process seems to hold the counter unit. A stream that is already open stays open.

@@ -1,6 +1,7 @@
 #include "i915/device_info.hpp"
 
 #include "i915/hardware.hpp"
+#include "i915/metric_sets.hpp"
 #include "i915/registers.hpp"
 #include "i915/settings.hpp"
 #include "i915/support.hpp"
@@ -101,6 +102,7 @@ int answer(const drm_i915_query_item& item) {
     case DRM_I915_QUERY_TOPOLOGY_INFO: reply = topology(); break;
     case DRM_I915_QUERY_ENGINE_INFO: reply = engines(); break;
     case DRM_I915_QUERY_MEMORY_REGIONS: reply = memory_regions(); break;
+    case DRM_I915_QUERY_PERF_CONFIG: return query_metric_sets(item);
     default: return -EINVAL;
     }
     const auto length = static_cast<int>(reply.size());

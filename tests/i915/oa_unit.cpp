@@ -4,7 +4,6 @@
 #include "i915/support.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 namespace i915 {
 namespace {
@@ -34,8 +33,8 @@ uint64_t a_amount(size_t index, uint64_t vertices) {
     return 100 + index;
 }
 
-// What a draw adds to B0..B7 and C0..C7, numbered 0 to 15. The key is the first three hex digits of the metric set's
-// GUID, which differ among Tiger Lake's sets. Some equations divide by 4 and drop the remainder.
+// What a draw adds to B0..B7 and C0..C7, numbered 0 to 15. The key is the metric set's.
+// Some equations divide by 4 and drop the remainder.
 uint32_t b_or_c_amount(size_t index, uint32_t key) { return 4 * (key + 1 + static_cast<uint32_t>(index)); }
 
 } // namespace
@@ -48,10 +47,9 @@ void OaUnit::restart() {
     b_and_c_.fill(0);
 }
 
-void OaUnit::select_metric_set(std::string_view guid) {
-    const std::string_view digits = guid.substr(0, 3);
+void OaUnit::select_metric_set(uint32_t key) {
     const std::lock_guard lock(mutex_);
-    std::from_chars(digits.data(), digits.data() + digits.size(), metric_set_key_, 16);
+    metric_set_key_ = key;
 }
 
 void OaUnit::count_draw(uint64_t vertices) {

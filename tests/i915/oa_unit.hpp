@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
-#include <string_view>
 
 namespace i915 {
 
@@ -29,7 +28,7 @@ class OaUnit {
 public:
     // Puts all but the timestamp back to their first values, so that every stream sees the same ones.
     void restart();
-    void select_metric_set(std::string_view guid);
+    void select_metric_set(uint32_t key);
     void count_draw(uint64_t vertices);
     void wrap_timestamp_in_next_draw();
 

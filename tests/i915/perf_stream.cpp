@@ -98,9 +98,9 @@ bool PerfStream::has_reader() const {
 
 // Returns the id of the set before.
 int PerfStream::select_metric_set(uint64_t id) {
-    const auto guid = metric_set_guid(id);
-    if (!guid) return -EINVAL;
-    oa_unit().select_metric_set(*guid);
+    const auto key = metric_set_key(id);
+    if (!key) return -EINVAL;
+    oa_unit().select_metric_set(*key);
     return static_cast<int>(std::exchange(metric_set_, id));
 }
 

@@ -8,12 +8,12 @@ vulkan_include=$4
 strict=(-fsyntax-only -Wall -Wextra -Wpedantic -Werror -I"$include" -idirafter "$vulkan_include")
 
 for disable in -UGPUM_DISABLE -DGPUM_DISABLE; do
-    for header in gpumetrics.h vulkan.h opengl.h cuda.h source.h; do
+    for header in gpumetrics.h vulkan.h opengl.h cuda.h level_zero.h source.h; do
         "$cc" -std=c99 -Wpadded "${strict[@]}" $disable -xc - <<<"#include <gpumetrics/$header>"
         "$cxx" -std=c++11 "${strict[@]}" $disable -xc++ - <<<"#include <gpumetrics/$header>"
     done
     for exceptions in -fexceptions -fno-exceptions; do
-        "$cxx" -std=c++17 $exceptions -Wshadow "${strict[@]}" $disable -xc++ - <<<$'#include <gpumetrics/vulkan.hpp>\n#include <gpumetrics/opengl.hpp>\n#include <gpumetrics/cuda.hpp>'
+        "$cxx" -std=c++17 $exceptions -Wshadow "${strict[@]}" $disable -xc++ - <<<$'#include <gpumetrics/vulkan.hpp>\n#include <gpumetrics/opengl.hpp>\n#include <gpumetrics/cuda.hpp>\n#include <gpumetrics/level_zero.hpp>'
     done
 done
 

@@ -85,7 +85,8 @@ void TestDevice::create_device(gpum_vk_features withheld) {
     for (const char* name : std::span(needs.extensions, needs.extension_count)) {
         gpum_vk_features feature = GPUM_VK_FEATURE_MESH_SHADER_QUERIES;
         if (contains(name, "calibrated")) feature = GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS;
-        if (contains(name, "performance")) feature = GPUM_VK_FEATURE_COUNTERS;
+        if (contains(name, "KHR_performance")) feature = GPUM_VK_FEATURE_COUNTERS;
+        if (contains(name, "INTEL_performance")) feature = GPUM_VK_FEATURE_INTEL_REPORTS;
         if (wants(feature) != 0) extensions.push_back(name);
     }
 

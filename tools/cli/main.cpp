@@ -164,6 +164,14 @@ int run(int argc, char** argv) {
     if (serve_command.parsed() && sampling.period_ns == 0) sampling.period_ns = 1'000'000'000;
     // A process may be on any device.
     sampling.all_devices = sampling.all_devices || serve_command.parsed() || sampling.pid != 0;
+    // Level Zero reads these as it starts, which takes long enough to spare the commands that do not mention it.
+    const auto mentions_intel = [](const char* argument) {
+        return CLI::detail::to_lower(argument).find("intel") != std::string::npos;
+    };
+    if (doctor_command.parsed() || std::any_of(argv + 1, argv + argc, mentions_intel)) {
+        setenv("ZET_ENABLE_METRICS", "1", 0);
+        setenv("ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE", 0);
+    }
     // Graphics drivers are large, and are needed here only to number the devices as `doctor` does.
     const bool needs_graphics = common.device || !(sample_command.parsed() || serve_command.parsed());
     const gpumetrics::Context context({.log_callback = log_warning,

@@ -4,7 +4,7 @@
 build_packages=(cmake g++ glslang-tools libcli11-dev libcpp-httplib-dev libspdlog-dev libvulkan-dev ninja-build
     nlohmann-json3-dev pkg-config)
 test_packages=(apitrace binutils catch2 libdrm-dev libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
-    make mesa-vulkan-drivers vulkan-validationlayers)
+    libze-dev make mesa-vulkan-drivers vulkan-validationlayers)
 clang=19
 
 # Drivers and peers that the system does not package. They stay out of the checkout, and clones share them.
@@ -71,6 +71,7 @@ unpack_debian() {
 
 install_test_drivers() {
     install_conda mesa mesalib=26.2.3 mesa-lavapipe=26.2.3 vulkan-validation-layers=1.4.341
+    install_conda level-zero level-zero=1.33.1
     unpack_debian chromium-common swiftshader usr/lib/chromium/{libvk_swiftshader.so,vk_swiftshader_icd.json}
 }
 

@@ -6,6 +6,8 @@
 
 namespace gpum {
 
+class Log;
+
 struct MeterRequest {
     struct Entry {
         const Metric* metric = nullptr;
@@ -16,6 +18,7 @@ struct MeterRequest {
 
     std::vector<Entry> entries;
     uint64_t period_ns = 0;
+    Log* log = nullptr; // A sampler's. It outlives the meter.
 };
 
 // Measures some of one adapter's metrics over one window after another. One thread at a time, without the context's

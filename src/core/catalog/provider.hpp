@@ -16,6 +16,8 @@ struct ProviderInfo {
     bool needs_gpu = true;
     bool is_simulated = false;
     bool takes_chip = false; // Such a provider is slow to load, so a composite has it only when asked.
+    gpum_source_type other_type = GPUM_SOURCE_ANY; // If it can be of a second.
+    bool has_portable_names = true; // If not, a sampler's source is spared opening it for a selection of those.
 };
 
 // Where the kernel's files are.
@@ -30,8 +32,9 @@ struct SystemRoots {
 // What a source is to measure.
 struct Target {
     const Device* device = nullptr;
-    uint32_t process_id = 0; // 0 for this process.
-    std::string chip;        // In place of a device.
+    uint32_t process_id = 0;                 // 0 for this process.
+    std::string chip;                        // In place of a device.
+    gpum_source_type type = GPUM_SOURCE_ANY; // For a provider of two.
 };
 
 struct Probe {

@@ -113,11 +113,11 @@ private:
             if (is_by_portable_name && !supplies_portable_name && !matches_pattern(term.name, metric.uri)) continue;
 
             const std::string short_uri = metric.short_uri();
-            const bool leaves_group_open = !is_by_portable_name && !matches_pattern(term.name, metric.uri);
+            const bool leaves_group_open =
+                is_by_portable_name ? supplies_portable_name : !matches_pattern(term.name, metric.uri);
             SelectionTerm named = term;
-            named.name = short_uri;
-            Choice choice = leaves_group_open ? look_up(named)
-                                              : choose(term, metric, supplies_portable_name && is_by_portable_name);
+            named.name = is_by_portable_name ? metric.portable_name : short_uri;
+            Choice choice = leaves_group_open ? look_up(named) : choose(term, metric, false);
             if (choice.unsupported_reason.empty() && veto_ && metric.formula.empty())
                 choice.unsupported_reason = veto_(metric, source_.supplier(index));
             if (choice.unsupported_reason.empty()) {
@@ -164,14 +164,15 @@ private:
         if (!index || !term.options.empty()) return choose_instance(term);
 
         const Metric& metric = catalog_.metrics()[*index];
-        Choice choice = choose(term, metric, term.source().empty());
-        for (const uint32_t other : catalog_.metrics().namesakes(term.name)) {
+        const bool is_portable = term.source().empty();
+        Choice choice = choose(term, metric, is_portable);
+        for (const uint32_t other : catalog_.metrics().namesakes(is_portable ? metric.short_uri() : term.name)) {
             const auto traits = [](const Metric& m) {
                 return std::tie(m.storage, m.aggregation, m.unit, m.unsupported_reason);
             };
             if (traits(catalog_.metrics()[other]) == traits(metric)) choice.namesakes.push_back(other);
         }
-        if (choice.namesakes.size() > 1) choice.name = column_name(metric.short_uri(), term);
+        if (choice.namesakes.size() > 1 && !is_portable) choice.name = column_name(metric.short_uri(), term);
         return choice;
     }
 

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
@@ -76,6 +77,16 @@ bool is_forbidden(const std::string& path) {
 uint32_t process_id() { return static_cast<uint32_t>(getpid()); }
 
 bool is_privileged() { return geteuid() == 0; }
+
+bool may_monitor_performance() {
+    constexpr uint64_t sys_admin_or_perfmon = uint64_t{1} << 21U | uint64_t{1} << 38U;
+    constexpr std::string_view label = "CapEff:";
+    const std::string status = read_small_file("/proc/self/status");
+    return std::ranges::any_of(split(status, "\n"), [&](std::string_view line) {
+        return line.starts_with(label) &&
+               (to_number<uint64_t>(trim(line.substr(label.size())), 16).value_or(0) & sys_admin_or_perfmon) != 0;
+    });
+}
 
 std::optional<ProcessMemory> process_memory(const char* statm_path) {
     std::array<char, 128> text{};

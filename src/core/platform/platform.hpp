@@ -36,6 +36,8 @@ bool is_forbidden(const std::string& path);
 
 uint32_t process_id();
 bool is_privileged();
+// Whether it has CAP_PERFMON or CAP_SYS_ADMIN.
+bool may_monitor_performance();
 
 struct ProcessMemory {
     uint64_t resident_bytes = 0;

@@ -29,6 +29,9 @@ public:
     // Called by one collecting thread at a time. Empty if the API cannot pair the two clocks.
     virtual std::optional<Calibration> read_clocks() = 0;
 
+    // Whether the application begins and submits its recorders with the calls that name no API.
+    enum class PlainRecorders : uint8_t { none, any, with_commands };
+    [[nodiscard]] virtual PlainRecorders plain_recorders() const { return PlainRecorders::none; }
     // Why the calling thread cannot use the driver now, such as a context that is not current. Null if it can.
     [[nodiscard]] virtual const char* obstacle() { return nullptr; }
     // How often the driver has said that its clock jumped. `poll_disjoint` asks it first.
@@ -38,6 +41,16 @@ public:
     [[nodiscard]] virtual ClockSpec clock() const = 0;
     // In its own pools.
     [[nodiscard]] virtual uint32_t slot_count() const = 0;
+};
+
+// For an API whose durations come from a counter, with no times to place them at.
+class UntimedBackend : public Backend {
+public:
+    void write_timestamp(void* /*commands*/, Slot /*slot*/, uint32_t /*views*/) final {}
+    void add_timestamps(const RecorderTraits& /*traits*/, QueryPlan& /*plan*/) final {}
+    std::optional<Calibration> read_clocks() final { return std::nullopt; }
+    [[nodiscard]] ClockSpec clock() const final { return {}; }
+    [[nodiscard]] uint32_t slot_count() const final { return 0; }
 };
 
 inline void require_usable(Backend& backend) {

@@ -56,7 +56,7 @@ void Recorder::start(std::shared_ptr<const QueryPlan> query_plan, bool start_pau
     timestamps.start(plan->timestamps);
     for (size_t i = 0; i < lanes.size(); ++i) {
         lanes[i].start(plan->lanes[i].get());
-        if (!plan->lanes[i]->is_ready()) skipped_lanes |= lane_bit(i);
+        if (!lanes[i].try_enter()) skipped_lanes |= lane_bit(i);
     }
     if (traits.runs_at_once) {
         started_ns = platform::monotonic_ns();

@@ -25,6 +25,7 @@ void SlotLane::start(SlotPool* pool) {
 }
 
 void SlotLane::release() {
+    if (has_entered_) pool_->leave();
     if (pool_ != nullptr) blocks_.return_all(pool_->blocks());
     *this = {};
 }

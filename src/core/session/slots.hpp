@@ -64,8 +64,10 @@ public:
     // Called on recording threads. Timestamps are the backend's to write.
     virtual void begin(void* /*commands*/, Slot /*slot*/) {}
     virtual void end(void* /*commands*/, Slot /*slot*/) {}
-    // False while the hardware is tied up with another pass.
-    virtual bool is_ready() { return true; }
+    // Called as a recorder begins. False while the hardware is tied up with another pass. After true, `leave` follows
+    // on any thread, once the recorder's work can no longer run or be read.
+    virtual bool try_enter() { return true; }
+    virtual void leave() noexcept {}
 
     // Unless the backend reads them. `words` start as 0. It does not wait, and is repeated while it says pending.
     virtual Readout read(Slot /*first*/, uint32_t /*count*/, uint64_t* /*words*/) { return Readout::failed; }
@@ -121,6 +123,7 @@ public:
 class SlotLane {
 public:
     void start(SlotPool* pool);
+    bool try_enter() { return has_entered_ = pool_->try_enter(); }
     void release();
 
     // Whether `width` consecutive slots can be taken.
@@ -153,6 +156,7 @@ private:
     SlotPool* pool_ = nullptr;
     BlockChain<SlotBlock> blocks_;
     bool is_exhausted_ = false;
+    bool has_entered_ = false;
 };
 
 } // namespace gpum

@@ -97,4 +97,14 @@ private:
     bool is_in_replay_ = false;
 };
 
+// With no fence to ask, the work has finished when its results can be read.
+class PolledSubmission final : public Submission {
+public:
+    Progress poll() override {
+        const Readout readout = read();
+        if (readout == Readout::lost) return Progress::lost;
+        return readout == Readout::pending ? Progress::running : Progress::finished;
+    }
+};
+
 } // namespace gpum

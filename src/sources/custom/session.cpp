@@ -22,16 +22,6 @@ public:
     }
 };
 
-// With no fence to ask, the work has finished when its results can be read.
-class PolledSubmission final : public Submission {
-public:
-    Progress poll() override {
-        const Readout readout = read();
-        if (readout == Readout::lost) return Progress::lost;
-        return readout == Readout::pending ? Progress::running : Progress::finished;
-    }
-};
-
 class PlainBackend final : public Backend {
 public:
     explicit PlainBackend(std::shared_ptr<UserSource> clock) : clock_(std::move(clock)) {
@@ -61,6 +51,7 @@ public:
         });
     }
 
+    [[nodiscard]] PlainRecorders plain_recorders() const override { return PlainRecorders::any; }
     [[nodiscard]] ClockSpec clock() const override {
         return clock_ ? ClockSpec{clock_->desc.timestamp_bits, clock_->desc.timestamp_period_ns} : ClockSpec{};
     }
@@ -93,7 +84,7 @@ std::shared_ptr<UserSource> find_clock(Context& context, const char* name) {
 }
 
 void require_plain(const Session& session) {
-    if (dynamic_cast<const PlainBackend*>(&session.backend()) != nullptr) return;
+    if (session.backend().plain_recorders() != Backend::PlainRecorders::none) return;
     fail(GPUM_ERROR_INVALID_PARAMETER, "The session belongs to a graphics API. Use that API's calls.");
 }
 
@@ -109,6 +100,8 @@ std::shared_ptr<Session> create_session(const std::shared_ptr<Context>& context,
 
 Recorder& begin_recorder(Session& session, void* commands) {
     require_plain(session);
+    if (commands == nullptr && session.backend().plain_recorders() == Backend::PlainRecorders::with_commands)
+        fail(GPUM_ERROR_INVALID_PARAMETER, "`commands` is null. This session's recorders need a command list.");
     return session.begin_recorder({.commands = commands, .counts = true, .runs_at_once = true});
 }
 

@@ -3,24 +3,16 @@
 
 #include "sources/nvidia/counter_catalog.hpp"
 #include "sources/nvidia/pm_unit.hpp"
+#include "sources/shared/process_wide.hpp"
 
 namespace gpum::nvidia {
 namespace {
 
-Value value_of(const PmClient::Window& window, const PmClient::Tally& tally, const Metric& metric) {
-    if (window.has_failed || window.has_overflowed) return Value::missing(GPUM_STATUS_DROPPED);
-    if (window.samples == 0) return Value::missing(GPUM_STATUS_NOT_COLLECTED);
-    if (tally.weight == 0) return Value::missing(GPUM_STATUS_UNDEFINED);
-    if (metric.aggregation != GPUM_AGGREGATION_SUM)
-        return Value::valid(to_bits(tally.weighted_sum / tally.weight, GPUM_STORAGE_F64));
-    const uint64_t sum = to_bits(tally.sum, GPUM_STORAGE_F64);
-    return window.has_gap || tally.has_gap ? Value::partial(sum) : Value::valid(sum);
-}
-
 class PmMeter final : public Meter {
 public:
     PmMeter(const Chip& chip, const PmDevice& device, const MeterRequest& request)
-        : device_(device), entries_(request.entries), unit_(PmUnit::of(chip, device.index)) {
+        : device_(device), entries_(request.entries),
+          unit_(ProcessWide<PmUnit>::get(device.index, chip, device.index)) {
         std::vector<std::string> names;
         names.reserve(entries_.size());
         for (const MeterRequest::Entry& entry : entries_) names.push_back(entry.metric->request);
@@ -43,9 +35,8 @@ public:
 
     void measure(std::span<Value> values) override {
         watching_for_loss([&] {
-            const PmClient::Window window = unit_->take(client_);
-            for (size_t i = 0; i < values.size(); ++i)
-                values[i] = value_of(window, window.tallies[i], *entries_[i].metric);
+            const ReportWindow window = unit_->take(client_);
+            for (size_t i = 0; i < values.size(); ++i) values[i] = window.value(i, *entries_[i].metric);
         });
     }
 

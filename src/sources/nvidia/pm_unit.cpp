@@ -1,6 +1,5 @@
 #include "sources/nvidia/pm_unit.hpp"
 
-#include <cmath>
 #include <utility>
 
 namespace gpum::nvidia {
@@ -11,32 +10,9 @@ constexpr uint32_t samples_per_decode = 128;
 // The hardware keeps adding samples, so a drain that is slower than it must stop somewhere.
 constexpr int most_decodes = 1024;
 
-constinit std::mutex list_mutex;
-constinit PmUnit* first_unit = nullptr;
-
-PmClient::Window empty_window(const PmClient& client) {
-    return {std::vector<PmClient::Tally>(client.config->metrics().size())};
-}
+ReportWindow empty_window(const PmClient& client) { return ReportWindow(client.config->metrics().size()); }
 
 } // namespace
-
-std::shared_ptr<PmUnit> PmUnit::of(const Chip& chip, size_t device_index) {
-    const std::scoped_lock lock(list_mutex);
-    for (PmUnit* unit = first_unit; unit != nullptr; unit = unit->next_) {
-        if (unit->device_index_ != device_index) continue;
-        if (std::shared_ptr<PmUnit> alive = unit->weak_from_this().lock()) return alive;
-    }
-    auto unit = std::make_shared<PmUnit>(chip, device_index);
-    unit->next_ = std::exchange(first_unit, unit.get());
-    return unit;
-}
-
-PmUnit::~PmUnit() {
-    const std::scoped_lock lock(list_mutex);
-    PmUnit** link = &first_unit;
-    while (*link != this) link = &(*link)->next_;
-    *link = next_;
-}
 
 void PmUnit::shut_down() noexcept {
     if (std::exchange(is_started_, false)) chip_.cupti->ignoring_failure(cupti::PmStop{.sampler = sampler_});
@@ -130,17 +106,7 @@ void PmUnit::share_out(size_t sample) {
     const double length = times.end_ns > times.start_ns ? static_cast<double>(times.end_ns - times.start_ns) : 0;
     const std::span<const double> values = config_->evaluate(data_, sample);
     for (PmClient* client : clients_) {
-        ++client->window.samples;
-        for (size_t i = 0; i < client->places.size(); ++i) {
-            PmClient::Tally& tally = client->window.tallies[i];
-            const double value = values[client->places[i]];
-            if (std::isfinite(value)) {
-                tally = {tally.sum + value, tally.weighted_sum + (value * length), tally.weight + length,
-                         tally.has_gap};
-            } else {
-                tally.has_gap = true;
-            }
-        }
+        for (size_t i = 0; i < client->places.size(); ++i) client->window.add(i, values[client->places[i]], length);
     }
 }
 
@@ -161,11 +127,11 @@ void PmUnit::drain_locked() {
             if (decode.stop_reason != cupti::data_is_full) return;
         }
         // What is left in the buffer is old, and would be taken for the next window's.
-        for (PmClient* client : clients_) client->window.has_overflowed = true;
+        for (PmClient* client : clients_) client->window.is_lost = true;
         configure(config_, interval_ns_);
     } catch (...) {
         shut_down();
-        for (PmClient* client : clients_) client->window.has_failed = true;
+        for (PmClient* client : clients_) client->window.is_lost = true;
         throw;
     }
 }
@@ -175,10 +141,10 @@ void PmUnit::drain() {
     drain_locked();
 }
 
-PmClient::Window PmUnit::take(PmClient& client) {
+ReportWindow PmUnit::take(PmClient& client) {
     const std::scoped_lock lock(mutex_);
     drain_locked();
-    PmClient::Window window = std::exchange(client.window, empty_window(client));
+    ReportWindow window = std::exchange(client.window, empty_window(client));
     client.window.has_gap = skips_next_sample_;
     return window;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sources/nvidia/counter_config.hpp"
+#include "sources/shared/report_window.hpp"
 
 #include <mutex>
 
@@ -8,43 +9,23 @@ namespace gpum::nvidia {
 
 // One meter's share of a device's samples. Guarded by the unit's lock while it has joined.
 struct PmClient {
-    struct Tally {
-        double sum = 0;
-        double weighted_sum = 0; // By each sample's length.
-        double weight = 0;
-        bool has_gap = false; // A sample had no value for it.
-    };
-
-    struct Window {
-        std::vector<Tally> tallies;
-        size_t samples = 0;
-        bool has_gap = false; // Of a sample or two, while the hardware was set up.
-        bool has_overflowed = false;
-        bool has_failed = false;
-    };
-
     std::shared_ptr<CounterConfig> config;
     uint64_t interval_ns = 0;
     std::vector<size_t> places; // Of its metrics, among those that the unit collects.
-    Window window;
+    ReportWindow window;
 };
 
 // A device's PM sampling. CUPTI allows it one user, so the process's meters share this. Thread-safe.
-class PmUnit : public std::enable_shared_from_this<PmUnit> {
+class PmUnit {
 public:
-    static std::shared_ptr<PmUnit> of(const Chip& chip, size_t device_index);
-
     PmUnit(Chip chip, size_t device_index) : chip_(std::move(chip)), device_index_(device_index) {}
-    ~PmUnit();
-    PmUnit(const PmUnit&) = delete;
-    PmUnit& operator=(const PmUnit&) = delete;
 
     // Opens its window. Fails if its metrics do not fit beside those of the others.
     void join(PmClient& client);
     void leave(PmClient& client) noexcept;
     void drain();
     // Closes its window, and opens the next.
-    PmClient::Window take(PmClient& client);
+    ReportWindow take(PmClient& client);
 
 private:
     // These need `mutex_`.
@@ -55,7 +36,6 @@ private:
 
     const Chip chip_;
     const size_t device_index_;
-    PmUnit* next_ = nullptr; // In the process's list.
 
     std::mutex mutex_;
     std::vector<PmClient*> clients_;

@@ -85,7 +85,7 @@ private:
     RangeProfiler& profiler_;
 };
 
-class CudaBackend final : public Backend {
+class CudaBackend final : public UntimedBackend {
 public:
     CudaBackend(std::shared_ptr<const Cupti> cupti, uint32_t max_blocks, Log& log)
         : cupti_(std::move(cupti)), context_(cupti_->current_context()), max_blocks_(max_blocks),
@@ -107,13 +107,6 @@ public:
         };
         return {{{range_source_name, GPUM_SOURCE_VENDOR_QUERY}, open}};
     }
-
-    // CUPTI has durations, but no times to place them at.
-    void add_timestamps(const RecorderTraits& /*traits*/, QueryPlan& /*plan*/) override {}
-    void write_timestamp(void* /*commands*/, Slot /*slot*/, uint32_t /*views*/) override {}
-    std::optional<Calibration> read_clocks() override { return std::nullopt; }
-    [[nodiscard]] ClockSpec clock() const override { return {}; }
-    [[nodiscard]] uint32_t slot_count() const override { return 0; }
 
     std::unique_ptr<Submission> make_submission(uint32_t /*family*/) override {
         return std::make_unique<RangeSubmission>(profiler_);

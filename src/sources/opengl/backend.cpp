@@ -3,6 +3,7 @@
 #include "core/catalog/portable.hpp"
 #include "sources/opengl/counters.hpp"
 #include "sources/opengl/disjoint.hpp"
+#include "sources/opengl/intel_reports.hpp"
 #include "sources/opengl/queries.hpp"
 
 #include <utility>
@@ -81,6 +82,10 @@ public:
             factories.push_back(
                 {info(vendor.source), [this, &vendor] { return make_counters_adapter(vendor, driver_, unit_); }});
         }
+        factories.push_back({{intel::md_name, GPUM_SOURCE_VENDOR_QUERY, GPUM_GRAPHICS_OPENGL}, [this] {
+                                 if (!reports_) reports_ = make_report_collector(driver_, unit_);
+                                 return reports_->make_adapter();
+                             }});
         return factories;
     }
 
@@ -97,7 +102,10 @@ public:
     std::unique_ptr<Submission> make_submission(uint32_t /*family*/) override {
         return std::make_unique<FencedSubmission>(*driver_);
     }
-    void close() override { timestamps_.reset(); }
+    void close() override {
+        timestamps_.reset();
+        reports_.reset();
+    }
 
     std::optional<Calibration> read_clocks() override {
         if (timestamp_bits_ == 0 || driver_->gl.get_integer64 == nullptr || (flags_ & GPUM_GL_NO_CALIBRATION) != 0)
@@ -134,6 +142,7 @@ private:
     const std::shared_ptr<CounterUnit> unit_;
     DisjointWatcher disjoint_{*driver_};
     std::optional<QueryPool> timestamps_;
+    std::unique_ptr<intel::ReportCollector> reports_;
 };
 
 } // namespace

@@ -7,9 +7,7 @@
 namespace gpum::opengl {
 
 void CounterApi::add(GroupSpec& group, MetricSpec metric, Counter counter) {
-    // Far above a frame, and far below what a wrap gives.
-    constexpr uint64_t longest_query_ns = 60'000'000'000;
-    if (metric.name == counters::intel_elapsed_time && counter.is_integer) counter.limit = longest_query_ns;
+    if (metric.name == counters::intel_elapsed_time && counter.is_integer) counter.limit = longest_intel_query_ns;
     // Intel's way of saying that the clock changed, or another context ran, during the query.
     if (metric.key.ends_with("frequencychanged") || metric.key.starts_with("splitoccur")) counter.limit = 0;
     metric.id = counter.id;

@@ -4,6 +4,7 @@
 #include "core/session/query_plan.hpp"
 #include "sources/shared/counters.hpp"
 
+#include <numeric>
 #include <utility>
 
 namespace gpum::opengl {
@@ -13,11 +14,7 @@ using Counter = CounterApi::Counter;
 
 constexpr int64_t patience_ns = 2'000'000'000;
 
-struct Connection {
-    std::shared_ptr<const Driver> driver;
-    std::shared_ptr<CounterApi> api;
-    std::shared_ptr<CounterUnit> unit;
-};
+} // namespace
 
 struct Monitor {
     enum class State : uint8_t { idle, unread, failed };
@@ -41,23 +38,28 @@ public:
                 wanted_.push_back(guard);
         }
         values_.resize(wanted_.size());
+        unit_.pools.push_back(this);
     }
 
     ~MonitorPool() override {
-        if (!connection_.driver->is_current()) return;
+        std::erase(unit_.pools, this);
+        if (connection_.driver->is_current()) delete_monitors();
+    }
+
+    void delete_monitors() {
         const ErrorTrap trap(*connection_.driver);
         for (std::vector<Monitor>& page : pages()) {
             for (Monitor& monitor : page) {
                 move(monitor, Monitor::State::idle);
-                if (monitor.handle != 0) api_.destroy(monitor.handle);
+                if (monitor.handle != 0) api_.destroy(std::exchange(monitor.handle, 0));
             }
         }
     }
 
-    bool is_ready() override {
-        return !connection_.driver->is_mesa_intel || unit_.unread_monitors == 0 || unit_.set_in_use == set() ||
-               platform::monotonic_ns() - unit_.last_used_ns > patience_ns;
+    bool try_enter() override {
+        return (!connection_.driver->is_mesa_intel || unit_.set_in_use == set() || unit_.is_free()) && api_.try_enter();
     }
+    void leave() noexcept override { api_.leave(); }
 
     void begin(void* /*commands*/, Slot slot) override {
         Monitor& monitor = *elements(slot);
@@ -129,7 +131,7 @@ private:
         for (size_t i = 0; i < wanted_.size(); ++i) {
             if (values_[i] > wanted_[i].limit.value_or(UINT64_MAX)) return GPUM_STATUS_DISJOINT;
         }
-        return GPUM_STATUS_VALID;
+        return api_.status();
     }
 
     Connection connection_;
@@ -138,6 +140,20 @@ private:
     std::vector<Counter> wanted_; // The slot's values, then those that only guard them.
     std::vector<uint64_t> values_;
 };
+
+bool CounterUnit::is_free() const {
+    return unread_monitors == 0 || platform::monotonic_ns() - last_used_ns > patience_ns;
+}
+
+void CounterUnit::delete_monitors() const { std::ranges::for_each(pools, &MonitorPool::delete_monitors); }
+
+std::shared_ptr<SlotPool> make_monitor_pool(Connection connection, uint32_t max_blocks) {
+    std::vector<uint32_t> all(connection.api->counters.size());
+    std::iota(all.begin(), all.end(), 0U);
+    return std::make_shared<MonitorPool>(std::move(connection), all, max_blocks);
+}
+
+namespace {
 
 class CountersAdapter final : public ScopeAdapter {
 public:

@@ -33,6 +33,15 @@ Driver::Driver(gpum_gl_get_proc_address get_proc_address, void* (*get_current_co
     needs_flush_to_time = renderer.find("llvmpipe") != std::string::npos;
 }
 
+gpum_device_id Driver::device_id() const {
+    gpum_device_id id{};
+    if (!has("GL_EXT_memory_object")) return id;
+    void (*get_bytes)(Enum, uint32_t, uint8_t*) = nullptr;
+    load(get_bytes, "glGetUnsignedBytei_vEXT");
+    get_bytes(gl::device_uuid, 0, id.uuid);
+    return id;
+}
+
 void Driver::find_context() {
     constexpr std::array<std::pair<const char*, const char*>, 3> window_systems{
         {{"libEGL.so.1", "eglGetCurrentContext"},

@@ -26,6 +26,8 @@ public:
     // As 33 for 3.3.
     [[nodiscard]] bool is_desktop(uint32_t at_least) const { return !is_es && version_number_ >= at_least; }
     [[nodiscard]] int32_t integer(Enum name) const;
+    // With only a UUID, and only if the driver gives one.
+    [[nodiscard]] gpum_device_id device_id() const;
     [[nodiscard]] uint32_t counter_bits(Enum target) const;
 
     // Ask only for what the version or an extension promises: some loaders give a stub for any name.

@@ -25,64 +25,37 @@ std::string unit_in(std::string_view description) {
     return unit == "number" ? "" : unit;
 }
 
-class IntelApi final : public CounterApi {
+class IntelApi final : public IntelMonitors {
 public:
-    explicit IntelApi(const Driver& driver) {
+    explicit IntelApi(const Driver& driver) : IntelMonitors(driver) {
         void (*first_set)(uint32_t*) = nullptr;
         void (*next_set)(uint32_t, uint32_t*) = nullptr;
         driver.load(first_set, "glGetFirstPerfQueryIdINTEL");
         driver.load(next_set, "glGetNextPerfQueryIdINTEL");
-        driver.load(get_set_, "glGetPerfQueryInfoINTEL");
         driver.load(get_counter_, "glGetPerfCounterInfoINTEL");
-        driver.load(create_, "glCreatePerfQueryINTEL");
-        driver.load(destroy_, "glDeletePerfQueryINTEL");
-        driver.load(begin_, "glBeginPerfQueryINTEL");
-        driver.load(end_, "glEndPerfQueryINTEL");
-        driver.load(get_data_, "glGetPerfQueryDataINTEL");
-        rules.nests = true;
         uint32_t set = 0;
         for (first_set(&set); set != 0 && !data_bytes_.contains(set); next_set(std::exchange(set, 0), &set))
             add_set(set, driver);
     }
 
-    Object create(std::span<const Counter> wanted) override {
-        Object monitor = 0;
-        create_(wanted.front().group, &monitor);
-        return monitor;
-    }
-    void destroy(Object monitor) override { destroy_(monitor); }
-    bool begin(Object monitor, std::span<const Counter> /*wanted*/, bool /*holds_unit*/,
-               const ErrorTrap& trap) override {
-        begin_(monitor);
-        return !trap.has_failed();
-    }
-    void end(Object monitor) override { end_(monitor); }
-
     bool read(Object monitor, std::span<const Counter> wanted, uint64_t* values) override {
-        data_.assign(data_bytes_.at(wanted.front().group), {});
-        uint32_t written = 0;
-        get_data_(monitor, do_not_flush, static_cast<int32_t>(data_.size()), data_.data(), &written);
+        const std::span<const std::byte> data = fetch(monitor, data_bytes_.at(wanted.front().group));
         for (const Counter& counter : wanted)
             *values++ =
-                counter.offset + counter.bytes <= written ? bits_at(&data_[counter.offset], counter) : GPUM_NO_VALUE;
-        return written != 0;
+                counter.offset + counter.bytes <= data.size() ? bits_at(&data[counter.offset], counter) : GPUM_NO_VALUE;
+        return !data.empty();
     }
 
 private:
-    // No output is null, which some drivers cannot take.
     void add_set(uint32_t set, const Driver& driver) {
-        std::array<char, 256> name{};
-        uint32_t count = 0;
-        uint32_t instances = 0;
-        uint32_t capabilities = 0;
-        get_set_(set, name.size(), name.data(), &data_bytes_[set], &count, &instances, &capabilities);
-        GroupSpec group{.name = text_of(name), .symbol = snake_case(text_of(name)), .exclusive_set = 1};
-        for (uint32_t id = 1; id <= count; ++id) add_counter(group, set, id);
+        const SetInfo info = describe_set(set);
+        data_bytes_[set] = info.data_bytes;
+        GroupSpec group{.name = text_of(info.name), .symbol = snake_case(text_of(info.name)), .exclusive_set = 1};
+        for (uint32_t id = 1; id <= info.counter_count; ++id) add_counter(group, set, id);
         for (MetricSpec& metric : group.metrics) {
-            if ((capabilities & global_context) != 0) metric.reach = GPUM_REACH_DEVICE;
+            if ((info.capabilities & global_context) != 0) metric.reach = GPUM_REACH_DEVICE;
             if (driver.is_mesa_intel && group.symbol.starts_with("intel_raw_hardware")) {
-                metric.unsupported_reason =
-                    "It is a raw report, for Intel's Metrics Discovery library to program and decode.";
+                metric.unsupported_reason = "It is a raw report, which the source intel.md programs and decodes.";
             }
         }
         groups.push_back(std::move(group));
@@ -114,19 +87,50 @@ private:
         add(group, std::move(metric), {set, id, offset, bytes, !is_float(storage)});
     }
 
-    void (*get_set_)(uint32_t, uint32_t, char*, uint32_t*, uint32_t*, uint32_t*, uint32_t*) = nullptr;
     void (*get_counter_)(uint32_t, uint32_t, uint32_t, char*, uint32_t, char*, uint32_t*, uint32_t*, Enum*, Enum*,
                          uint64_t*) = nullptr;
-    void (*create_)(uint32_t, Object*) = nullptr;
-    void (*destroy_)(Object) = nullptr;
-    void (*begin_)(Object) = nullptr;
-    void (*end_)(Object) = nullptr;
-    void (*get_data_)(Object, uint32_t, int32_t, void*, uint32_t*) = nullptr;
     std::map<uint32_t, uint32_t> data_bytes_; // By set.
-    std::vector<std::byte> data_;
 };
 
 } // namespace
+
+IntelMonitors::IntelMonitors(const Driver& driver) {
+    driver.load(get_set_, "glGetPerfQueryInfoINTEL");
+    driver.load(create_, "glCreatePerfQueryINTEL");
+    driver.load(destroy_, "glDeletePerfQueryINTEL");
+    driver.load(begin_, "glBeginPerfQueryINTEL");
+    driver.load(end_, "glEndPerfQueryINTEL");
+    driver.load(get_data_, "glGetPerfQueryDataINTEL");
+    rules.nests = true;
+}
+
+Object IntelMonitors::create(std::span<const Counter> wanted) {
+    Object monitor = 0;
+    create_(wanted.front().group, &monitor);
+    return monitor;
+}
+
+bool IntelMonitors::begin(Object monitor, std::span<const Counter> /*wanted*/, bool /*holds_unit*/,
+                          const ErrorTrap& trap) {
+    begin_(monitor);
+    return !trap.has_failed();
+}
+
+// No output is null, which some drivers cannot take.
+IntelMonitors::SetInfo IntelMonitors::describe_set(uint32_t set) const {
+    SetInfo info;
+    uint32_t instances = 0;
+    get_set_(set, static_cast<uint32_t>(info.name.size()), info.name.data(), &info.data_bytes, &info.counter_count,
+             &instances, &info.capabilities);
+    return info;
+}
+
+std::span<const std::byte> IntelMonitors::fetch(Object monitor, uint32_t data_bytes) {
+    data_.assign(data_bytes, {});
+    uint32_t written = 0;
+    get_data_(monitor, do_not_flush, static_cast<int32_t>(data_bytes), data_.data(), &written);
+    return std::span(data_).first(std::min(written, data_bytes));
+}
 
 std::unique_ptr<CounterApi> open_intel(const Driver& driver) { return std::make_unique<IntelApi>(driver); }
 

@@ -37,14 +37,10 @@ Device identify(const HeadlessGpu& gpu) {
     const Driver& driver = *gpu.driver;
     const bool is_software = driver.renderer.starts_with("llvmpipe") || driver.renderer.starts_with("softpipe") ||
                              driver.needs_flush_to_time;
-    Device device{.type = is_software ? GPUM_DEVICE_SOFTWARE : GPUM_DEVICE_OTHER,
+    Device device{.id = driver.device_id(),
+                  .type = is_software ? GPUM_DEVICE_SOFTWARE : GPUM_DEVICE_OTHER,
                   .name = driver.renderer,
                   .driver = driver.is_es ? driver.version : concat("OpenGL ", driver.version)};
-    if (driver.has("GL_EXT_memory_object")) {
-        void (*get_bytes)(Enum, uint32_t, uint8_t*) = nullptr;
-        driver.load(get_bytes, "glGetUnsignedBytei_vEXT");
-        get_bytes(gl::device_uuid, 0, device.id.uuid);
-    }
     if (!gpu.drm_file.empty() && !is_software) add_pci_identity(device, gpu.drm_file);
     // Anything but zeros, which would mean the default GPU.
     if (is_default(device.id))

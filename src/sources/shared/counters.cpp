@@ -43,8 +43,8 @@ MetricSpec describe(std::string_view name, std::string_view description, std::st
     return metric;
 }
 
-std::optional<Probe> intel_permission_problem() {
-    if (platform::is_privileged()) return std::nullopt;
+std::optional<Probe> intel_permission_problem(bool is_through_mesa) {
+    if (is_through_mesa ? platform::is_privileged() : platform::may_monitor_performance()) return std::nullopt;
     for (const auto& [path, sysctl] :
          {std::pair("/proc/sys/dev/i915/perf_stream_paranoid", "dev.i915.perf_stream_paranoid"),
           std::pair("/proc/sys/dev/xe/observation_paranoid", "dev.xe.observation_paranoid")}) {
@@ -52,7 +52,9 @@ std::optional<Probe> intel_permission_problem() {
         if (setting.empty() || trim(setting) == "0") continue;
         return Probe{GPUM_UNAVAILABLE_PERMISSION_DENIED, "",
                      concat("The kernel keeps this GPU's counters for root: ", sysctl, " is not 0."),
-                     concat("Run `sudo sysctl ", sysctl, "=0`. Mesa does not accept CAP_PERFMON instead.")};
+                     concat("Run `sudo sysctl ", sysctl,
+                            is_through_mesa ? "=0`. Mesa does not accept CAP_PERFMON instead."
+                                            : "=0`, or give the program CAP_PERFMON.")};
     }
     return std::nullopt;
 }

@@ -16,8 +16,10 @@ MetricSpec describe(std::string_view name, std::string_view description, std::st
 inline constexpr std::string_view intel_elapsed_time = "GPU Time Elapsed";
 inline constexpr uint32_t intel_vendor_id = 0x8086;
 
-// Set if Mesa will hide an Intel GPU's counters from this process.
-std::optional<Probe> intel_permission_problem();
+inline constexpr std::string_view intel_unit = "Intel's counter unit";
+
+// Set if an Intel GPU's counters are kept from this process. Mesa is stricter than the kernel.
+std::optional<Probe> intel_permission_problem(bool is_through_mesa = true);
 
 inline constexpr const char* busy_remedy =
     "One program at a time can use a GPU's counters. Close the other profiler, or its other session, and try again.";

@@ -31,8 +31,9 @@ void write_one_timestamp(const DeviceFunctions& vk, void* commands, Slot slot) {
 
 } // namespace
 
-VulkanBackend::VulkanBackend(const gpum_vk_session_desc& desc, SessionLimits limits, bool is_switched_off)
-    : device_(desc), limits_(limits), is_switched_off_(is_switched_off) {}
+VulkanBackend::VulkanBackend(std::shared_ptr<Context> context, const gpum_vk_session_desc& desc, SessionLimits limits)
+    : context_(std::move(context)), device_(desc), limits_(limits),
+      is_switched_off_(context_->is_disabled(source_name)) {}
 
 void VulkanBackend::prepare_to_count(VkCommandBuffer commands, uint32_t family) {
     if (device_.needs_placeholder_pipelines && !is_switched_off_)
@@ -99,8 +100,12 @@ void VulkanBackend::take_profiling_lock() {
     has_profiling_lock_ = true;
 }
 
+IntelReports& VulkanBackend::intel_reports(std::shared_ptr<intel::Unit> unit) {
+    return intel_reports_ ? *intel_reports_ : intel_reports_.emplace(context_, std::move(unit), device_);
+}
+
 std::vector<SourceFactory> VulkanBackend::sources() {
-    return source_factories(capabilities_of(device_.families, device_.features, true),
+    return source_factories(context_, capabilities_of(device_.families, device_.features, true),
                             {device_.instance_vk, device_.physical_device}, std::nullopt, this);
 }
 
@@ -117,6 +122,7 @@ std::unique_ptr<Submission> VulkanBackend::make_submission(uint32_t family) {
 void VulkanBackend::close() {
     placeholders_.destroy();
     pools_.clear();
+    intel_reports_.reset();
     if (std::exchange(has_profiling_lock_, false)) device_.vk.vkReleaseProfilingLockKHR(device_.handle);
 }
 

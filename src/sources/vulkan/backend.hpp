@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/session/session.hpp"
+#include "sources/vulkan/intel_reports.hpp"
 #include "sources/vulkan/placeholder_pipelines.hpp"
 #include "sources/vulkan/query_pool.hpp"
 
@@ -11,8 +12,8 @@ namespace gpum::vulkan {
 // Records Vulkan's timestamps and counts, and owns their pools and the profiling lock.
 class VulkanBackend final : public Backend {
 public:
-    // A backend that is switched off makes no queries, and still submits.
-    VulkanBackend(const gpum_vk_session_desc& desc, SessionLimits limits, bool is_switched_off);
+    // If its source is switched off it makes no queries, and still submits.
+    VulkanBackend(std::shared_ptr<Context> context, const gpum_vk_session_desc& desc, SessionLimits limits);
     ~VulkanBackend() override { close(); }
 
     [[nodiscard]] const LogicalDevice& device() const { return device_; }
@@ -22,6 +23,7 @@ public:
     void add_counts(LaneBuilder& builder);
     // It is held until `close`, since the application may keep command buffers that need it.
     void take_profiling_lock();
+    IntelReports& intel_reports(std::shared_ptr<intel::Unit> unit);
 
     std::vector<SourceFactory> sources() override;
     void write_timestamp(void* commands, Slot slot, uint32_t views) override;
@@ -35,10 +37,12 @@ public:
 private:
     const std::shared_ptr<QueryPool>& pool(uint32_t family, VkQueryType type, VkQueryPipelineStatisticFlags statistics);
 
+    const std::shared_ptr<Context> context_;
     const LogicalDevice device_;
     const SessionLimits limits_;
     const bool is_switched_off_;
     bool has_profiling_lock_ = false;
+    std::optional<IntelReports> intel_reports_;
     PlaceholderPipelines placeholders_{device_};
     std::map<std::tuple<uint32_t, VkQueryType, VkQueryPipelineStatisticFlags>, std::shared_ptr<QueryPool>> pools_;
 };

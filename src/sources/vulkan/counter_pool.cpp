@@ -9,9 +9,6 @@ namespace {
 constexpr uint32_t blocks_in_only_pool = 1024;
 constexpr uint32_t slots_in_its_blocks = 8;
 
-// anv reads its counters only at a query's two ends, and the 32-bit ones can wrap in this time.
-constexpr uint64_t longest_query_ns = 2'000'000'000;
-
 uint64_t bits_of(const VkPerformanceCounterResultKHR& result, VkPerformanceCounterStorageKHR storage) {
     switch (storage) {
     case VK_PERFORMANCE_COUNTER_STORAGE_INT32_KHR: return static_cast<uint64_t>(int64_t{result.int32});
@@ -42,19 +39,13 @@ CounterPool::CounterPool(const LogicalDevice& device, CounterRequest request, Sl
 Readout CounterPool::read(Slot first, uint32_t count, uint64_t* words) {
     const size_t stride = request_.indices.size();
     results_.assign(count * stride, {.uint64 = 0});
-    switch (device_.vk.vkGetQueryPoolResults(device_.handle, query_pool_of(first), first.index, count,
-                                             results_.size() * sizeof results_[0], results_.data(),
-                                             stride * sizeof results_[0], 0)) {
-    case VK_SUCCESS: break;
-    case VK_NOT_READY: return Readout::pending;
-    case VK_ERROR_DEVICE_LOST: return Readout::lost;
-    default: return Readout::failed;
-    }
+    const Readout readout = read_results(first, count, results_.data(), stride * sizeof results_[0]);
+    if (readout != Readout::complete) return readout;
     for (const VkPerformanceCounterResultKHR* slot = results_.data(); count-- > 0; slot += stride) {
         for (const CounterRequest::Value& value : request_.values)
             *words++ = bits_of(slot[value.position], value.storage);
         const bool has_wrapped =
-            request_.elapsed_position && slot[*request_.elapsed_position].uint64 > longest_query_ns;
+            request_.elapsed_position && slot[*request_.elapsed_position].uint64 > longest_intel_query_ns;
         *words++ = written_with(has_wrapped ? GPUM_STATUS_DISJOINT : GPUM_STATUS_VALID);
     }
     return Readout::complete;

@@ -4,6 +4,9 @@
 
 namespace gpum::vulkan {
 
+// anv reads its counters only at a query's two ends, and the 32-bit ones can wrap in this time.
+inline constexpr uint64_t longest_intel_query_ns = 2'000'000'000;
+
 // The counters of one VkQueryPoolPerformanceCreateInfoKHR.
 struct CounterRequest {
     struct Value {

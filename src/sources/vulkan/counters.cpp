@@ -94,7 +94,12 @@ public:
     }
 
     [[nodiscard]] PassRules pass_rules() const override {
-        return {.asks_driver = true, .picks_pass_at_submit = true, .reruns = true};
+        const bool is_intel =
+            std::ranges::any_of(families_, [](const Family& family) { return family.elapsed_time.has_value(); });
+        return {.asks_driver = true,
+                .picks_pass_at_submit = true,
+                .reruns = true,
+                .shared_unit = is_intel ? counters::intel_unit : ""};
     }
 
     // A counter for whole command buffers would take its pool's other counters away from scopes.

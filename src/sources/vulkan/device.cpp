@@ -25,7 +25,7 @@ LogicalDevice::LogicalDevice(const gpum_vk_session_desc& desc)
          desc.device),
       physical_device(desc.physical_device), handle(desc.device), features(desc.enabled_features),
       families(queue_families(instance_vk, desc.physical_device)) {
-    check_flags("`enabled_features`", features, (GPUM_VK_FEATURE_MULTIPLE_COUNTER_POOLS << 1U) - 1);
+    check_flags("`enabled_features`", features, (GPUM_VK_FEATURE_INTEL_REPORTS << 1U) - 1);
     if (has(GPUM_VK_FEATURE_DEVICE_GROUP)) {
         fail(GPUM_ERROR_UNSUPPORTED, "A device made of several physical devices cannot be measured.");
     }
@@ -37,6 +37,10 @@ LogicalDevice::LogicalDevice(const gpum_vk_session_desc& desc)
         (vk.vkAcquireProfilingLockKHR == nullptr || vk.vkReleaseProfilingLockKHR == nullptr)) {
         fail(GPUM_ERROR_INVALID_PARAMETER,
              "`enabled_features` has counters, but the device has not enabled VK_KHR_performance_query.");
+    }
+    if (has(GPUM_VK_FEATURE_INTEL_REPORTS) && !vk.has_intel_reports) {
+        fail(GPUM_ERROR_INVALID_PARAMETER,
+             "`enabled_features` has Intel's reports, but the device has not enabled VK_INTEL_performance_query.");
     }
     if (has(GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS)) {
         if (vk.vkGetCalibratedTimestampsEXT == nullptr) {

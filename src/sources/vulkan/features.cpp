@@ -2,6 +2,7 @@
 
 #include "core/base/error.hpp"
 #include "core/catalog/portable.hpp"
+#include "sources/intel/unit.hpp"
 #include "sources/vulkan/metrics.hpp"
 
 #include <algorithm>
@@ -67,6 +68,7 @@ PhysicalDevice::PhysicalDevice(const InstanceFunctions& vk, VkPhysicalDevice han
     VkPhysicalDeviceFeatures core{};
     vk.vkGetPhysicalDeviceFeatures(handle, &core);
     features = from_core(core);
+    if (has_extension(VK_INTEL_PERFORMANCE_QUERY_EXTENSION_NAME)) features |= GPUM_VK_FEATURE_INTEL_REPORTS;
 
     // Every extension below builds on Vulkan 1.1, and mesh shaders on the SPIR-V of 1.2.
     if (api_version < VK_API_VERSION_1_1 || vk.vkGetPhysicalDeviceFeatures2 == nullptr) return;
@@ -106,14 +108,15 @@ std::vector<const char*> PhysicalDevice::extensions_for(gpum_vk_features wanted)
     }
     if ((wanted & GPUM_VK_FEATURE_MESH_SHADER_QUERIES) != 0) names.push_back(VK_EXT_MESH_SHADER_EXTENSION_NAME);
     if ((wanted & GPUM_VK_FEATURE_COUNTERS) != 0) names.push_back(VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME);
+    if ((wanted & GPUM_VK_FEATURE_INTEL_REPORTS) != 0) names.push_back(VK_INTEL_PERFORMANCE_QUERY_EXTENSION_NAME);
     return names;
 }
 
 gpum_vk_requirements requirements_for(const std::shared_ptr<Context>& context, const gpum_vk_requirements_desc& desc) {
     const InstanceFunctions vk(desc.get_instance_proc_addr, desc.instance);
     const PhysicalDevice gpu(vk, desc.physical_device, desc.api_version);
-    SessionCatalog catalog(
-        context, source_factories(capabilities_of(gpu.families, gpu.features, false), {vk, desc.physical_device}, {}));
+    SessionCatalog catalog(context, source_factories(context, capabilities_of(gpu.families, gpu.features, false),
+                                                     {vk, desc.physical_device}, {}));
     const char* const text = desc.metrics != nullptr ? desc.metrics : gpu_duration;
     const std::shared_ptr<const Plan> plan = catalog.plan(text, GPUM_PASSES_RESUBMIT);
     const std::vector<SelectionTerm> references = references_in(text);
@@ -126,6 +129,7 @@ gpum_vk_requirements requirements_for(const std::shared_ptr<Context>& context, c
             requirements.required |= GPUM_VK_FEATURE_COUNTERS;
             requirements.optional |= gpu.features & GPUM_VK_FEATURE_MULTIPLE_COUNTER_POOLS;
         }
+        if (metric.source == intel::md_name) requirements.required |= GPUM_VK_FEATURE_INTEL_REPORTS;
         if (metric.source != source_name) continue;
         const gpum_vk_features needed = metric_definitions()[metric.ordinal].features;
         const bool is_named = std::ranges::any_of(references, [&](const SelectionTerm& term) {
@@ -155,6 +159,7 @@ gpum_vk_features enabled_features(const VkDeviceCreateInfo& info) {
         if (name == khr_calibrated_timestamps || name == VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME) {
             features |= GPUM_VK_FEATURE_CALIBRATED_TIMESTAMPS;
         }
+        if (name == VK_INTEL_PERFORMANCE_QUERY_EXTENSION_NAME) features |= GPUM_VK_FEATURE_INTEL_REPORTS;
     }
     return features;
 }

@@ -43,6 +43,9 @@ DeviceFunctions::DeviceFunctions(PFN_vkGetDeviceProcAddr get, VkDevice device)
     if (!has_khr_calibration) load(get, device, vkGetCalibratedTimestampsEXT, "vkGetCalibratedTimestampsEXT");
     load(get, device, vkAcquireProfilingLockKHR, "vkAcquireProfilingLockKHR");
     load(get, device, vkReleaseProfilingLockKHR, "vkReleaseProfilingLockKHR");
+#define GPUM_VK_LOAD(name) has_intel_reports = has_intel_reports && load(get, device, name, #name);
+    GPUM_VK_INTEL_FUNCTIONS(GPUM_VK_LOAD)
+#undef GPUM_VK_LOAD
 }
 
 void check(VkResult result, std::string_view call) {

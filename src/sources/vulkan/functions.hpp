@@ -22,6 +22,11 @@ namespace gpum::vulkan {
     X(vkCmdBindPipeline) X(vkCreateComputePipelines) X(vkCreateGraphicsPipelines) X(vkCreatePipelineLayout) \
     X(vkCreateRenderPass) X(vkCreateShaderModule) X(vkDestroyPipeline) X(vkDestroyPipelineLayout) \
     X(vkDestroyRenderPass) X(vkDestroyShaderModule)
+
+#define GPUM_VK_INTEL_FUNCTIONS(X) \
+    X(vkAcquirePerformanceConfigurationINTEL) X(vkInitializePerformanceApiINTEL) \
+    X(vkQueueSetPerformanceConfigurationINTEL) X(vkReleasePerformanceConfigurationINTEL) \
+    X(vkUninitializePerformanceApiINTEL)
 // clang-format on
 
 #define GPUM_VK_DECLARE(name) PFN_##name name = nullptr;
@@ -49,6 +54,8 @@ struct DeviceFunctions {
     GPUM_VK_DECLARE(vkGetCalibratedTimestampsEXT)
     GPUM_VK_DECLARE(vkAcquireProfilingLockKHR)
     GPUM_VK_DECLARE(vkReleaseProfilingLockKHR)
+    GPUM_VK_INTEL_FUNCTIONS(GPUM_VK_DECLARE)
+    bool has_intel_reports = true;
     bool has_khr_calibration = false;
 };
 

@@ -117,18 +117,25 @@ std::unique_ptr<Adapter> make_adapter(Capabilities capabilities, VulkanBackend* 
     return std::make_unique<VulkanAdapter>(capabilities, backend);
 }
 
-std::vector<SourceFactory> source_factories(Capabilities capabilities, const GpuHandle& gpu,
-                                            std::optional<uint32_t> family, VulkanBackend* backend) {
+std::vector<SourceFactory> source_factories(const std::shared_ptr<Context>& context, Capabilities capabilities,
+                                            const GpuHandle& gpu, std::optional<uint32_t> family,
+                                            VulkanBackend* backend) {
     const auto open_counters = [=] {
         const Probe state = probe_counters(gpu, capabilities.features, capabilities.features_were_chosen);
         if (state.availability != GPUM_AVAILABLE) refuse_to_start(counters_name, state);
         return make_counters_adapter(gpu, family, backend);
     };
-    std::vector<SourceFactory> factories(2);
+    std::vector<SourceFactory> factories(3);
     factories[0].info = {source_name, GPUM_SOURCE_API_QUERY, GPUM_GRAPHICS_VULKAN};
     factories[0].open = [=] { return make_adapter(capabilities, backend); };
     factories[1].info = {counters_name, GPUM_SOURCE_API_QUERY, GPUM_GRAPHICS_VULKAN};
     factories[1].open = open_counters;
+    factories[2].info = {intel::md_name, GPUM_SOURCE_VENDOR_QUERY, GPUM_GRAPHICS_VULKAN};
+    factories[2].open = [=] {
+        std::shared_ptr<intel::Unit> unit = find_intel_unit(*context, gpu, capabilities.features);
+        return backend != nullptr ? backend->intel_reports(std::move(unit)).make_adapter()
+                                  : intel::make_listing_adapter(std::move(unit), intel::use::vulkan);
+    };
     return factories;
 }
 

@@ -36,8 +36,9 @@ inline bool manages_queries(VkQueueFlags flags) {
 
 // Without a backend they list and plan, but do not collect.
 std::unique_ptr<Adapter> make_adapter(Capabilities capabilities, VulkanBackend* backend = nullptr);
-std::vector<SourceFactory> source_factories(Capabilities capabilities, const GpuHandle& gpu,
-                                            std::optional<uint32_t> family, VulkanBackend* backend = nullptr);
+std::vector<SourceFactory> source_factories(const std::shared_ptr<Context>& context, Capabilities capabilities,
+                                            const GpuHandle& gpu, std::optional<uint32_t> family,
+                                            VulkanBackend* backend = nullptr);
 
 inline constexpr const char* source_name = "vulkan";
 

@@ -20,6 +20,9 @@ public:
     void end(void* commands, Slot slot) override;
 
 protected:
+    // For a type of query that takes no flags.
+    Readout read_results(Slot first, uint32_t count, void* results, size_t stride) const;
+
     const LogicalDevice& device_;
     VkQueryPoolCreateInfo info_; // Without its count.
 

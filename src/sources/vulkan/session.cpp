@@ -20,7 +20,7 @@ VulkanBackend& backend_of(const Session& session) {
 
 std::shared_ptr<Session> create_session(const std::shared_ptr<Context>& context, const gpum_vk_session_desc& desc) {
     const SessionLimits limits(desc.max_scopes);
-    auto backend = std::make_unique<VulkanBackend>(desc, limits, context->is_disabled(source_name));
+    auto backend = std::make_unique<VulkanBackend>(context, desc, limits);
     return std::make_shared<Session>(context, std::move(backend), desc.metrics != nullptr ? desc.metrics : gpu_duration,
                                      desc.pass_mode, limits);
 }
@@ -28,8 +28,8 @@ std::shared_ptr<Session> create_session(const std::shared_ptr<Context>& context,
 std::shared_ptr<IMetricsSource> create_family_source(Session& session, uint32_t family) {
     const LogicalDevice& device = device_of(session);
     const Capabilities capabilities = capabilities_of({&device.family(family), 1}, device.features, true);
-    return SessionCatalog(session.context(),
-                          source_factories(capabilities, {device.instance_vk, device.physical_device}, family))
+    return SessionCatalog(session.context(), source_factories(session.context(), capabilities,
+                                                              {device.instance_vk, device.physical_device}, family))
         .whole();
 }
 

@@ -93,6 +93,7 @@ VulkanSubmission& prepare(const SubmitRequest& request) {
     }
     try {
         submission.record();
+        configure_queue(request.queue, submission);
     } catch (...) {
         request.session.commit(submission, false);
         throw;
