@@ -72,7 +72,7 @@ struct Gpu {
     void overflow();
 
     // For the doubles. They give the granted interval, or nothing if the unit is taken.
-    std::optional<uint32_t> open_stream(uint32_t interval_ns);
+    std::optional<uint32_t> open_stream(uint32_t asked_ns);
     std::vector<Report> read(size_t most);
     void require(bool holds, const std::string& rule);
 

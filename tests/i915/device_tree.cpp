@@ -46,6 +46,7 @@ void add_pci_device(const fs::path& root, const fs::path& device) {
     write_attribute(device / "uevent", "DRIVER=i915\nPCI_SLOT_NAME=" + slot);
     make_link(device / "subsystem", root / "sys/bus/pci");
     make_link(device / "driver", root / "sys/bus/pci/drivers/i915");
+    make_link(root / "sys/bus/pci/drivers/i915" / device.filename(), device);
     make_link(root / "sys/bus/pci/devices" / slot, device);
 }
 

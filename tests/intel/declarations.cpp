@@ -7,10 +7,12 @@ namespace {
 
 using namespace gpum::intel::ze;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define SAME_STRUCT(Ours, Theirs, type) \
     static_assert(sizeof(Ours) == sizeof(Theirs) && Ours{}.head.structure_type == (type))
 #define SAME_FIELD(Ours, ours, Theirs, theirs) \
     static_assert(offsetof(Ours, ours) == offsetof(Theirs, theirs) && sizeof(Ours::ours) == sizeof(Theirs::theirs))
+// NOLINTEND(bugprone-macro-parentheses)
 #define SAME_VALUE(ours, theirs) static_assert(static_cast<uint32_t>(ours) == static_cast<uint32_t>(theirs))
 
 SAME_STRUCT(DeviceProperties, ze_device_properties_t, ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES);

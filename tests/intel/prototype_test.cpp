@@ -94,8 +94,17 @@ TEST_CASE_METHOD(Prototypes, "prepare packs instances into as many sets as they 
     rows.take_from(reader);
     for (uint64_t core = 0; core < 8; ++core) {
         const std::string name = uri("XVE_ACTIVE_CYCLES?disaggregation=" + std::to_string(core));
-        const auto is_measured = [&](const Row& row) { return row.status(name) == "partial"; };
+        const auto is_measured = [&](const Row& row) { return row.status(name) == "valid"; };
         REQUIRE(std::ranges::count_if(rows.all, is_measured) == 1);
         CHECK(std::ranges::find_if(rows.all, is_measured)->bits(name) == 102'400 * (core + 1));
     }
+}
+
+TEST_CASE_METHOD(Prototypes, "averages that were rounded down in each report add up to a lower bound") {
+    if (are_missing()) return;
+    const std::string name = uri("XVE_ACTIVE_CYCLES?disaggregation=7&normalize=average");
+    Sampling sampling(context, name);
+    CHECK(after(2, sampling).status(name) == "valid");
+    gpu.run(50, 75, 0.0005);
+    CHECK(sampling.tick().status(name) == "partial");
 }

@@ -44,8 +44,7 @@ TEST_CASE_METHOD(BothLibraries, "a sample sums counts, and weights the rest by e
                       uris({"GpuTime", "VsThreads", "GpuBusy", "StreamOnly", "AvgGpuCoreFrequencyMHz", "QueryOnly"}));
     CHECK(sampling.tick().status(uri("GpuBusy")) == "not_collected");
     const Row first = after(11, sampling);
-    CHECK(first.status(uri("VsThreads")) == "partial");
-    CHECK(first.bits(uri("VsThreads")) == 10'240);
+    CHECK(first.value(uri("VsThreads")) == 10'240);
     CHECK(first.number(uri("GpuBusy")) == 75);
     CHECK(first.status(uri("QueryOnly")) == "unsupported");
 
@@ -140,7 +139,17 @@ TEST_CASE_METHOD(BothLibraries, "a unit that another program has is refused with
           std::set<std::string>{"dropped", "not_in_this_pass"});
     CHECK(contains(warnings.at(0), "Close the other profiler"));
     const Row resumed = after(2, sampling);
-    CHECK(std::set{resumed.status(uri("RenderSignal")), resumed.status(uri("MemorySignal"))}.contains("partial"));
+    CHECK(std::set{resumed.status(uri("RenderSignal")), resumed.status(uri("MemorySignal"))}.contains("valid"));
+}
+
+TEST_CASE_METHOD(BothLibraries, "when sets take turns a count can be divided by its time, and none is starved") {
+    Sampling sampling(context,
+                      uris({"RenderSignal", "MemorySignal"}) + ",rate=" + uri("RenderSignal") + "/" + uri("GpuTime"));
+    const Row first = after(3, sampling);
+    const Row second = after(3, sampling);
+    CHECK((first.status("rate") == "valid" ? first : second).number("rate") == Approx(10 / 1'024'000.0));
+    for (const char* name : {"RenderSignal", "MemorySignal"})
+        CHECK_FAILS(BUSY, "another set", Sampling(context, uri(name)));
 }
 
 TEST_CASE_METHOD(BothLibraries, "a read that fails costs its sample") {

@@ -22,7 +22,7 @@ const std::string frame_rate = "device.frame_rate";
 struct FreshGpu : SkippingTime {
     FreshGpu() { gpu.reset(); }
     ~FreshGpu() {
-        CHECK(std::exchange(gpu.violations, {}) == std::vector<std::string>());
+        for (const std::string& violation : std::exchange(gpu.violations, {})) FAIL_CHECK(violation);
         CHECK(gpu.clients == 0);
     }
     FreshGpu(const FreshGpu&) = delete;
@@ -104,14 +104,42 @@ TEST_CASE_METHOD(Scoped, "a GPU that calls its counters something else has no po
 }
 
 TEST_CASE_METHOD(Scoped, "a reading is labelled by the group that it has, not by the one that was asked for") {
-    gpu.readings_to_switch = 2;
+    gpu.readings_to_switch = 1'000'000;
     Sampling sampling(context, triangles + "," + frame_rate);
     for (int i = 0; i < 2; ++i) {
         const Row early = sampling.tick();
         CHECK(early.status(triangles) == "not_in_this_pass");
         CHECK(early.number(frame_rate) == 60);
     }
-    CHECK(sampling.tick().number(triangles) == 5000);
+}
+
+TEST_CASE_METHOD(Scoped, "groups take turns on a driver that is slow to change them") {
+    gpu.readings_to_switch = 3;
+    Sampling sampling(context, fetches + "," + triangles);
+    std::multiset<double> values;
+    for (unsigned turn = 0; turn < 4; ++turn) {
+        const unsigned before = locked([&] { return gpu.active_group; });
+        while (turn > 0 && locked([&] { return gpu.active_group; }) == before) std::this_thread::sleep_for(1ms);
+        const Row row = sampling.tick();
+        for (const std::string& name : {fetches, triangles}) {
+            if (row.status(name) == "valid") values.insert(row.number(name));
+        }
+    }
+    CHECK(values.count(5000) == 2);
+    CHECK(values.size() == 4);
+}
+
+TEST_CASE_METHOD(Scoped, "a sampler that would starve another's later pass is refused") {
+    const Sampling rotating(context, fetches + "," + triangles);
+    for (const std::string& name : {fetches, triangles}) CHECK_FAILS(BUSY, "another group", Sampling(context, name));
+}
+
+TEST_CASE_METHOD(Scoped, "a counter that is added to an idle group is in the next source") {
+    const Sampling sampling(context, fetches);
+    locked([&] { gpu.counters.push_back({"New one", false, 1, 3}); });
+    const gpumetrics::Source source(context, {.name = "powervr"});
+    CHECK(source.find_metric("powervr:group1/new_one") == source.find_metric("powervr:new_one"));
+    CHECK(std::ranges::count(source.match_metrics("powervr:group1/*"), source.find_metric("powervr:new_one")) == 1);
 }
 
 TEST_CASE_METHOD(Scoped, "no data yet is a status") {
@@ -204,6 +232,7 @@ TEST_CASE_METHOD(FreshGpu, "each way in which PVRScope fails to start has its ow
 TEST_CASE("the command lists, describes, plans and samples PowerVR's counters") {
     CHECK(contains(run("doctor").out, "PVRScope double v14.147"));
     CHECK(contains(run("doctor", "PVRSCOPE_DOUBLE_START_RESULT=2").out, "libPVRScopeServices.so"));
+    CHECK(contains(run("sample --count 1", "PVRSCOPE_DOUBLE_START_RESULT=4").err, "failed to start"));
     CHECK(run_json("list --source powervr").size() == 13);
     CHECK(run_json("describe device.tiler_utilization").at("uri") == "powervr:tiler_active");
     CHECK(run_json("plan -m 'powervr:*'").at("passes").size() == 3);

@@ -71,8 +71,9 @@ void mention_unavailable_sources(const gpumetrics::Context& context, const Commo
         // Most machines lack one sensor source or the other, which matters only to someone who is sampling.
         const bool is_for_sensors = provider.graphics_api == GPUM_GRAPHICS_NONE;
         if (type == GPUM_SOURCE_TIME_BASED ? provider.type != type : is_for_sensors) continue;
-        // No GPU has every vendor's counters, and an API's sources fail together.
-        if (provider.availability == GPUM_AVAILABLE || provider.availability == GPUM_UNAVAILABLE_UNSUPPORTED) continue;
+        // No GPU has every vendor's extension, and an API's sources fail together.
+        if (provider.availability == GPUM_AVAILABLE) continue;
+        if (provider.availability == GPUM_UNAVAILABLE_UNSUPPORTED && !is_for_sensors) continue;
         if (std::exchange(last_reason, provider.reason) == provider.reason) continue;
         std::cerr << "gpumetrics: The source '" << provider.name << "' is left out. " << provider.reason << '\n';
     }

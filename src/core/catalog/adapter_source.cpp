@@ -61,7 +61,8 @@ void AdapterSource::add_groups(CatalogFilter filter) {
         for (MetricSpec& metric : group.metrics) {
             if ((metric.categories & filter.categories) == 0) continue;
             const std::string qualifier = uses[metric.key] > 1 ? group.symbol + "/" : "";
-            members.push_back(make_entry(std::move(metric), qualifier));
+            Metric& member = members.emplace_back(make_entry(std::move(metric), qualifier));
+            member.grouped_uri = concat(info_.name, ":", group.symbol, "/", member.key);
         }
         if (members.empty()) continue;
         catalog_.add_group({.source = info_.name,

@@ -25,6 +25,7 @@ void MetricList::add(Metric metric) {
         index_name(lower(short_uri), index);
         namesakes_[lower(short_uri)].push_back(index);
     }
+    if (!added.grouped_uri.empty()) index_name(lower(added.grouped_uri), index);
     if (!added.portable_name.empty()) index_name(added.portable_name, index);
 }
 
@@ -46,11 +47,13 @@ std::span<const uint32_t> MetricList::namesakes(std::string_view name) const {
 }
 
 std::vector<uint32_t> MetricList::match(std::string_view pattern) const {
+    const bool names_group = pattern.find('/') != std::string_view::npos;
     std::vector<uint32_t> matches;
     for (uint32_t i = 0; i < size(); ++i) {
         const Metric& metric = metrics_[i];
         const bool by_portable_name = !metric.portable_name.empty() && matches_pattern(pattern, metric.portable_name);
-        if (by_portable_name || matches_pattern(pattern, metric.uri) || matches_pattern(pattern, metric.short_uri()))
+        if (by_portable_name || matches_pattern(pattern, metric.uri) || matches_pattern(pattern, metric.short_uri()) ||
+            (names_group && matches_pattern(pattern, metric.grouped_uri)))
             matches.push_back(i);
     }
     return matches;

@@ -18,7 +18,8 @@ struct MeterRequest {
 
     std::vector<Entry> entries;
     uint64_t period_ns = 0;
-    Log* log = nullptr; // A sampler's. It outlives the meter.
+    Log* log = nullptr;            // A sampler's. It outlives the meter.
+    const void* sampler = nullptr; // The same for meters that take turns.
 };
 
 // Measures some of one adapter's metrics over one window after another. One thread at a time, without the context's

@@ -110,6 +110,7 @@ struct Origin {
 struct Metric : MetricSpec {
     std::string source;
     std::string uri;
+    std::string grouped_uri; // With its group, which finds it even where its URI leaves that out.
     uint32_t group = GPUM_NO_INDEX;
     Origin origin;
     std::vector<Option> options; // Of a prototype.

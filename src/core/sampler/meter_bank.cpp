@@ -28,7 +28,7 @@ MeterBank::MeterBank(const Plan& plan, uint64_t period_ns, Log& log)
 }
 
 MeterBank::Station& MeterBank::station_for(Adapter& adapter, std::span<const Plan::Entry> entries, uint64_t period_ns) {
-    MeterRequest request{.period_ns = period_ns, .log = &log_};
+    MeterRequest request{.period_ns = period_ns, .log = &log_, .sampler = this};
     for (const Plan::Entry& entry : entries) request.entries.push_back({entry.metric, entry.supplier.instance});
     for (Station& known : stations_) {
         if (known.request.entries == request.entries) return known;

@@ -201,8 +201,8 @@ std::optional<uint32_t> any_set(const Unit& unit, Uses use) {
 // and for a rate, which is their total.
 Column::Column(const Set& set, const MeterRequest::Entry& entry, const Unit& unit)
     : metric(entry.metric), place_(set.find(metric->request)) {
-    const bool is_average = entry.instance != nullptr && has(unit, *entry.instance, ParameterType::average);
-    is_same_on_each_tile_ = metric->request == time_symbol || metric->request == clocks_symbol || is_average;
+    is_average_ = entry.instance != nullptr && has(unit, *entry.instance, ParameterType::average);
+    is_same_on_each_tile_ = metric->request == time_symbol || metric->request == clocks_symbol || is_average_;
 }
 
 double Column::value_in(const double* row, uint32_t tiles) const {

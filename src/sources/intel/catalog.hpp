@@ -39,6 +39,8 @@ public:
     Column(const Set& set, const MeterRequest::Entry& entry, const Unit& unit);
 
     [[nodiscard]] bool is_present() const { return place_.has_value(); }
+    // Whether the library has divided each row's value as a whole number.
+    [[nodiscard]] bool is_rounded_down() const { return is_average_; }
     // One row's part of the whole GPU's value.
     [[nodiscard]] double value_in(const double* row, uint32_t tiles) const;
 
@@ -46,6 +48,7 @@ public:
 
 private:
     std::optional<size_t> place_;
+    bool is_average_ = false;
     bool is_same_on_each_tile_ = false;
 };
 

@@ -103,11 +103,12 @@ std::shared_ptr<Unit> open_md_unit(const Device* device, Probe& state) {
 std::shared_ptr<Unit> md_unit_for_session(Context& context, const std::function<gpum_device_id()>& identify) {
     const std::shared_ptr<MdLibrary> library = MdLibrary::get();
     std::optional<Device> device;
-    if (library->devices.size() == 1) device = library->devices.front();
-    if (library->devices.size() > 1) {
-        // The context knows each GPU by both UUID and address.
+    if (!library->devices.empty()) {
+        // The context knows each GPU by both UUID and address, and knows those that are too old for the library.
         const gpum_device_id id = identify();
         const auto lock = context.lock_catalogs();
+        if (std::ranges::count(context.devices(), counters::intel_vendor_id, &Device::vendor_id) <= 1)
+            device = library->devices.front();
         for (const Device& known : context.devices()) {
             if (is_same_device(known.id, id)) device = known;
         }

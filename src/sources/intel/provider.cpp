@@ -13,7 +13,8 @@ public:
     Probe probe(const Device* device) final {
         Probe state;
         // Opening one takes many milliseconds, and a source is likely to follow.
-        if (std::shared_ptr<Unit> unit = open_unit(device, state)) units_.push_back(std::move(unit));
+        std::shared_ptr<Unit> unit = open_unit(device, state);
+        if (unit && std::ranges::count(units_, unit) == 0) units_.push_back(std::move(unit));
         return state;
     }
 

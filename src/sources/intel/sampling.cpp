@@ -20,8 +20,14 @@ public:
         // The hardware keeps its own time, so many reports make up one window. The longest interval is far below the
         // second or two in which a 32-bit counter wraps.
         client_.interval_ns = std::clamp<uint64_t>(request.period_ns / 50, 40'000, 20'000'000);
+        client_.sampler = request.sampler;
+        stream_->admit(client_);
     }
-    ~StreamMeter() override { stop(); }
+    ~StreamMeter() override {
+        const std::scoped_lock lock(unit_->mutex);
+        stream_->leave(client_);
+        stream_->dismiss(client_);
+    }
     StreamMeter(const StreamMeter&) = delete;
     StreamMeter& operator=(const StreamMeter&) = delete;
 
@@ -56,7 +62,7 @@ public:
                 column.is_present() ? client_.window.value(i, *column.metric) : Value::missing(GPUM_STATUS_UNSUPPORTED);
         }
         const Stream::Loss loss = client_.loss;
-        stream_->renew(client_);
+        SharedStream::renew(client_);
         lock.unlock();
         if (loss > worst_loss_) warn(worst_loss_ = loss);
     }

@@ -12,7 +12,20 @@ bool serves(const Set& set, const StreamClient& client) {
     });
 }
 
+[[noreturn]] void refuse_other_set() {
+    fail(GPUM_ERROR_BUSY, "Another sampler in this process has the GPU's counters on another set. Select them all in "
+                          "one sampler, which takes them in turns.");
+}
+
 } // namespace
+
+void SharedStream::admit(const StreamClient& client) {
+    for (const StreamClient* other : admitted_) {
+        if (other->sampler != client.sampler && !serves(*other->set, client) && !serves(*client.set, *other))
+            refuse_other_set();
+    }
+    admitted_.push_back(&client);
+}
 
 void SharedStream::open(Set& set, uint64_t interval_ns) {
     stream_.reset();
@@ -20,7 +33,6 @@ void SharedStream::open(Set& set, uint64_t interval_ns) {
     stream_ = set.open_stream(interval_ns);
     set_ = &set;
     asked_interval_ns_ = interval_ns;
-    has_reported_ = false;
     for (StreamClient* client : clients_) client->window.has_gap = true;
 }
 
@@ -41,10 +53,7 @@ void SharedStream::join(StreamClient& client) {
         const auto wider = std::ranges::find_if(clients_, [&](const StreamClient* other) {
             return serves(*other->set, client) && serves_others(*other->set);
         });
-        if (wider == clients_.end()) {
-            fail(GPUM_ERROR_BUSY, "Another sampler in this process has the GPU's counters on another set. Select them "
-                                  "all in one sampler, which takes them in turns.");
-        }
+        if (wider == clients_.end()) refuse_other_set();
         set = (*wider)->set;
     }
     uint64_t interval_ns = client.interval_ns;
@@ -69,10 +78,8 @@ void SharedStream::leave(StreamClient& client) noexcept {
     if (clients_.empty()) close();
 }
 
-void SharedStream::renew(StreamClient& client) const {
+void SharedStream::renew(StreamClient& client) {
     client.window = ReportWindow(client.entries.size());
-    // A row is the difference of two reports, so the time before the first has none.
-    client.window.has_gap = !has_reported_;
     client.loss = Stream::Loss::none;
 }
 
@@ -81,7 +88,6 @@ void SharedStream::share_out(Stream::Loss loss) {
     const size_t time = set_->find(time_symbol).value_or(0);
     for (size_t start = 0; start + width <= rows_.values.size(); start += width) {
         const double* const row = &rows_.values[start];
-        has_reported_ = true;
         // A row that spans lost reports may hold wrapped counters, or an earlier window's work. Level Zero gives no
         // other sign of one.
         if (!(row[time] <= 1.5 * static_cast<double>(stream_->interval_ns))) {
@@ -90,7 +96,8 @@ void SharedStream::share_out(Stream::Loss loss) {
         }
         for (StreamClient* client : clients_) {
             for (size_t i = 0; i < client->columns.size(); ++i)
-                client->window.add(i, client->columns[i].value_in(row, rows_.tiles), row[time]);
+                client->window.add(i, client->columns[i].value_in(row, rows_.tiles), row[time],
+                                   client->columns[i].is_rounded_down() ? 1.0 / rows_.tiles : 0);
         }
     }
     for (StreamClient* client : clients_) {

@@ -8,6 +8,7 @@ namespace gpum::intel {
 // One meter's share of a stream. Guarded by the unit's lock while it has joined.
 struct StreamClient {
     std::vector<MeterRequest::Entry> entries;
+    const void* sampler = nullptr;
     Set* set = nullptr;
     uint64_t interval_ns = 0;
     std::vector<Column> columns; // In the set that is open, which may be another's.
@@ -20,12 +21,16 @@ class SharedStream {
 public:
     explicit SharedStream(std::shared_ptr<Unit> unit) : unit_(std::move(unit)) {}
 
+    // For as long as its meter exists. Fails if it could not run beside each pass of the other samplers.
+    void admit(const StreamClient& client);
+    void dismiss(const StreamClient& client) noexcept { std::erase(admitted_, &client); }
+
     // Opens its window. Fails unless one set has its metrics and the other clients'.
     void join(StreamClient& client);
     void leave(StreamClient& client) noexcept;
     void drain();
     // Opens its next window.
-    void renew(StreamClient& client) const;
+    static void renew(StreamClient& client);
     [[nodiscard]] uint64_t interval_ns() const { return stream_->interval_ns; }
 
 private:
@@ -34,12 +39,12 @@ private:
     void share_out(Stream::Loss loss);
 
     const std::shared_ptr<Unit> unit_;
+    std::vector<const StreamClient*> admitted_;
     std::vector<StreamClient*> clients_;
     std::optional<Lease> lease_;
     std::unique_ptr<Stream> stream_;
     Set* set_ = nullptr;
     uint64_t asked_interval_ns_ = 0;
-    bool has_reported_ = false;
     Rows rows_;
 };
 

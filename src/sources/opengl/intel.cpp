@@ -40,9 +40,10 @@ public:
 
     bool read(Object monitor, std::span<const Counter> wanted, uint64_t* values) override {
         const std::span<const std::byte> data = fetch(monitor, data_bytes_.at(wanted.front().group));
-        for (const Counter& counter : wanted)
-            *values++ =
-                counter.offset + counter.bytes <= data.size() ? bits_at(&data[counter.offset], counter) : GPUM_NO_VALUE;
+        for (const Counter& counter : wanted) {
+            const bool is_there = counter.bytes != 0 && counter.offset + counter.bytes <= data.size();
+            *values++ = is_there ? bits_at(&data[counter.offset], counter) : GPUM_NO_VALUE;
+        }
         return !data.empty();
     }
 

@@ -107,6 +107,7 @@ std::vector<uint32_t> Connection::counters_in_reading(uint32_t group) const {
 std::vector<Counter> Connection::counters() {
     const std::scoped_lock lock(mutex_);
     read();
+    list_counters();
     return counters_;
 }
 
@@ -119,7 +120,7 @@ void Connection::read() {
     const auto length = static_cast<double>(now - std::exchange(last_read_ns_, now));
     if (!has_values) return;
 
-    const uint32_t group = reading_.active_group;
+    const uint32_t group = active_group_ = reading_.active_group;
     const std::vector<float> values(reading_.values, reading_.values + reading_.value_count);
     std::vector<uint32_t> present = counters_in_reading(group);
     if (values.size() != present.size()) {
@@ -148,7 +149,10 @@ void Connection::keep_draining() {
         woken_.wait(lock, [this] { return is_closing_ || !subscribers_.empty(); });
         if (is_closing_) return;
         try {
-            if (platform::monotonic_ns() - last_read_ns_ >= longest_reading_ns) read();
+            // The driver changes group only at a reading, and not always at the first.
+            const bool awaits_group = std::ranges::any_of(
+                subscribers_, [this](const Subscriber* waiting) { return !is_in(active_group_, waiting->group); });
+            if (awaits_group || platform::monotonic_ns() - last_read_ns_ >= longest_reading_ns) read();
         } catch (const std::bad_alloc&) {
             for (Subscriber* subscriber : subscribers_) subscriber->window.is_lost = true;
         }
@@ -159,14 +163,27 @@ void Connection::keep_draining() {
     }
 }
 
-void Connection::join(Subscriber& subscriber) {
+void Connection::admit(const Subscriber& subscriber) {
     const std::scoped_lock lock(mutex_);
-    std::erase(subscribers_, &subscriber);
-    const auto conflicts = [&](const Subscriber* other) { return !is_in(subscriber.group, other->group); };
-    if (subscriber.group != api::every_group && std::ranges::any_of(subscribers_, conflicts)) {
+    const auto conflicts = [&](const Subscriber* other) {
+        return other->sampler != subscriber.sampler && !is_in(subscriber.group, other->group);
+    };
+    if (subscriber.group != api::every_group && std::ranges::any_of(admitted_, conflicts)) {
         fail(GPUM_ERROR_BUSY, "Another sampler in this process has PVRScope on another group of counters. Select them "
                               "all in one sampler, which takes them in turns.");
     }
+    admitted_.push_back(&subscriber);
+}
+
+void Connection::dismiss(const Subscriber& subscriber) noexcept {
+    const std::scoped_lock lock(mutex_);
+    std::erase(admitted_, &subscriber);
+    std::erase(subscribers_, &subscriber);
+}
+
+void Connection::join(Subscriber& subscriber) {
+    const std::scoped_lock lock(mutex_);
+    std::erase(subscribers_, &subscriber);
     // To PVRScope, `every_group` here means no change.
     if (subscriber.group != api::every_group) library_.call.PVRScopeSetGroup(client_, subscriber.group);
     read();

@@ -19,6 +19,7 @@ struct Counter {
 struct Subscriber {
     std::vector<uint32_t> counters;
     uint32_t group = api::every_group;
+    const void* sampler = nullptr;
     ReportWindow window;
     bool saw_other_group = false;
 };
@@ -36,7 +37,11 @@ public:
     // The list grows as the driver's does. A counter keeps its place in it.
     std::vector<Counter> counters();
 
-    // Opens its window. Fails if another subscriber needs another group.
+    // For as long as its meter exists. Fails if any pass of another sampler needs another group.
+    void admit(const Subscriber& subscriber);
+    void dismiss(const Subscriber& subscriber) noexcept;
+
+    // Opens its window.
     void join(Subscriber& subscriber);
     void leave(Subscriber& subscriber) noexcept;
     // Closes its window, and opens the next.
@@ -60,7 +65,9 @@ private:
     api::Reading reading_{};
     std::vector<Counter> counters_;
     std::vector<uint32_t> listed_; // For each of the driver's definitions, its place in `counters_`.
+    std::vector<const Subscriber*> admitted_;
     std::vector<Subscriber*> subscribers_;
+    uint32_t active_group_ = api::every_group; // In the latest reading.
     int64_t last_read_ns_ = 0;
     bool is_closing_ = false;
     std::condition_variable woken_;

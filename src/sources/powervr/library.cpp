@@ -6,7 +6,7 @@ namespace gpum::powervr {
 
 namespace api {
 #define GPUM_DECLARE(name, Result, ...) extern "C" Result name(__VA_ARGS__);
-GPUM_PVRSCOPE_FUNCTIONS(GPUM_DECLARE)
+GPUM_PVRSCOPE_FUNCTIONS(GPUM_DECLARE) // NOLINT(readability-identifier-naming): the library's names
 } // namespace api
 
 Library::Library(){

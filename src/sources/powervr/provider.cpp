@@ -44,8 +44,10 @@ public:
             subscriber_.counters.push_back(entry.metric->ordinal);
             subscriber_.group = std::min(subscriber_.group, counters_[entry.metric->ordinal].group);
         }
+        subscriber_.sampler = request.sampler;
+        connection_->admit(subscriber_);
     }
-    ~ScopeMeter() override { stop(); }
+    ~ScopeMeter() override { connection_->dismiss(subscriber_); }
     ScopeMeter(const ScopeMeter&) = delete;
     ScopeMeter& operator=(const ScopeMeter&) = delete;
 

@@ -13,6 +13,13 @@ bool has_word(std::string_view key, std::initializer_list<std::string_view> word
                                [&](std::string_view word) { return std::ranges::find(words, word) != words.end(); });
 }
 
+// Both of Intel's modules are often loaded, and then both have their sysctl.
+bool has_no_device(const char* driver) {
+    const platform::Directory bound = platform::list_directory(concat("/sys/bus/pci/drivers/", driver));
+    const auto is_pci_address = [](const std::string& name) { return name.find(':') != std::string::npos; };
+    return bound.state == platform::Directory::State::listed && std::ranges::none_of(bound.names, is_pci_address);
+}
+
 } // namespace
 
 MetricSpec describe(std::string_view name, std::string_view description, std::string_view unit, gpum_storage storage) {
@@ -45,11 +52,11 @@ MetricSpec describe(std::string_view name, std::string_view description, std::st
 
 std::optional<Probe> intel_permission_problem(bool is_through_mesa) {
     if (is_through_mesa ? platform::is_privileged() : platform::may_monitor_performance()) return std::nullopt;
-    for (const auto& [path, sysctl] :
-         {std::pair("/proc/sys/dev/i915/perf_stream_paranoid", "dev.i915.perf_stream_paranoid"),
-          std::pair("/proc/sys/dev/xe/observation_paranoid", "dev.xe.observation_paranoid")}) {
-        const std::string setting = platform::read_small_file(path);
-        if (setting.empty() || trim(setting) == "0") continue;
+    for (const auto& [driver, name] :
+         {std::pair("i915", "perf_stream_paranoid"), std::pair("xe", "observation_paranoid")}) {
+        const std::string setting = platform::read_small_file(concat("/proc/sys/dev/", driver, "/", name));
+        if (setting.empty() || trim(setting) == "0" || has_no_device(driver)) continue;
+        const std::string sysctl = concat("dev.", driver, ".", name);
         return Probe{GPUM_UNAVAILABLE_PERMISSION_DENIED, "",
                      concat("The kernel keeps this GPU's counters for root: ", sysctl, " is not 0."),
                      concat("Run `sudo sysctl ", sysctl,

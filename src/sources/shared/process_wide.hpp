@@ -12,11 +12,11 @@ template <class T> class ProcessWide {
 public:
     // The arguments are for T's constructor, if there is none with that key yet.
     template <class... Arguments> static std::shared_ptr<T> get(uint64_t key, Arguments&&... arguments) {
-        std::unique_lock lock(mutex_);
-        Node* node = first_;
+        std::unique_lock lock(mutex);
+        Node* node = first;
         // Those that a child of fork inherits are its parent's.
         while (node != nullptr && (node->key != key || node->process != platform::process_id())) node = node->next;
-        if (node == nullptr) node = first_ = new Node{T(std::forward<Arguments>(arguments)...), key, first_};
+        if (node == nullptr) node = first = new Node{T(std::forward<Arguments>(arguments)...), key, first};
         ++node->holders;
         lock.unlock();
         return {&node->value, [node](T* /*value*/) { release(node); }};
@@ -32,16 +32,16 @@ private:
     };
 
     static void release(Node* node) {
-        const std::scoped_lock lock(mutex_);
+        const std::scoped_lock lock(mutex);
         if (--node->holders > 0) return;
-        Node** link = &first_;
+        Node** link = &first;
         while (*link != node) link = &(*link)->next;
         *link = node->next;
         delete node;
     }
 
-    static constinit inline std::mutex mutex_;
-    static constinit inline Node* first_ = nullptr;
+    static constinit inline std::mutex mutex;
+    static constinit inline Node* first = nullptr;
 };
 
 } // namespace gpum

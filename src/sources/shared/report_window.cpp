@@ -2,12 +2,13 @@
 
 namespace gpum {
 
-void ReportWindow::add(size_t metric, double value, double length) {
+void ReportWindow::add(size_t metric, double value, double length, double shortfall) {
     Tally& tally = tallies_[metric];
     tally.is_reported = true;
     tally.has_gap = tally.has_gap || !std::isfinite(value);
     if (!std::isfinite(value)) return;
     tally.sum += value;
+    tally.shortfall += shortfall;
     tally.weighted_sum += value * length;
     tally.weight += length;
 }
@@ -21,7 +22,8 @@ Value ReportWindow::value(size_t index, const MetricSpec& metric) const {
     if (tally.weight == 0 || (!is_float(metric.storage) && std::abs(number) >= 0x1p63))
         return Value::missing(GPUM_STATUS_UNDEFINED);
     const uint64_t bits = to_bits(number, metric.storage);
-    return adds_up && (has_gap || tally.has_gap) ? Value::partial(bits) : Value::valid(bits);
+    const bool may_be_short = has_gap || tally.has_gap || tally.shortfall > std::abs(tally.sum) / 100;
+    return adds_up && may_be_short ? Value::partial(bits) : Value::valid(bits);
 }
 
 } // namespace gpum

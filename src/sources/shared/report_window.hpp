@@ -9,8 +9,8 @@ class ReportWindow {
 public:
     explicit ReportWindow(size_t metrics = 0) : tallies_(metrics) {}
 
-    // `length` is the report's, in any one unit.
-    void add(size_t metric, double value, double length);
+    // `length` is the report's, in any one unit. The true value may be up to `shortfall` higher.
+    void add(size_t metric, double value, double length, double shortfall = 0);
     [[nodiscard]] Value value(size_t index, const MetricSpec& metric) const;
 
     bool has_gap = false; // Some of its time has no report, so its sums are lower bounds.
@@ -19,6 +19,7 @@ public:
 private:
     struct Tally {
         double sum = 0;
+        double shortfall = 0;
         double weighted_sum = 0;
         double weight = 0;
         bool is_reported = false;
