@@ -1,13 +1,14 @@
-// Times a scope beside Tracy and the floor, and the planner. docs/performance.md gives the method.
+// Times scopes and zones beside Tracy and the floor, and the rest. docs/performance.md gives the method.
 #include "contenders.hpp"
 #include "planning.hpp"
 #include "sampling.hpp"
+#include "timing.hpp"
+#include "zones.hpp"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
 
 #include <atomic>
-#include <ctime>
 #include <deque>
 #include <numeric>
 #include <optional>
@@ -17,23 +18,6 @@
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-double thread_cpu_ns() {
-    timespec now{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (static_cast<double>(now.tv_sec) * 1e9) + static_cast<double>(now.tv_nsec);
-}
-
-template <class Work> double cpu_ns_of(Work work) {
-    const double start = thread_cpu_ns();
-    work();
-    return thread_cpu_ns() - start;
-}
-
-double median(std::vector<double> values) {
-    std::ranges::sort(values);
-    return values[values.size() / 2];
-}
 
 // A second recording thread. It spins, so that the two really do record at once.
 class Partner {
@@ -193,8 +177,34 @@ void measure_sampling(Json& rows) {
     }
 }
 
+void measure_timeline(size_t zones, uint32_t seed, Json& rows) {
+    const ZoneCosts costs = measure_zones(zones, seed);
+    const std::string size = ", " + std::to_string(zones) + " a frame";
+    const auto add_zone = [&](const char* name, double ns, double floor, double tracy, std::optional<double> target) {
+        rows.push_back(figure(name + size, ns, "ns/zone", target, floor));
+        rows.back()["peer"] = tracy;
+    };
+    add_zone("Zone, C macros", costs.c_macros, costs.floor, costs.tracy, 1.1 * costs.floor);
+    add_zone("Zone, C++", costs.cpp, costs.floor, costs.tracy, 1.1 * costs.floor);
+    add_zone("Zone, run-time names", costs.run_time_names, costs.floor, costs.tracy, std::nullopt);
+    add_zone("Zone, consecutive", costs.consecutive, costs.consecutive_floor, costs.consecutive_tracy,
+             costs.consecutive_tracy / 2);
+    rows.push_back(figure("Zone, switched off" + size, costs.switched_off, "ns/zone", 1));
+    rows.push_back(figure("Zone, switched off, in a plain loop", costs.switched_off_in_loop, "ns/zone", 1));
+    rows.push_back(figure("Zone, all threads, fast" + size, costs.all_fast, "ns/zone", 1.6 * costs.floor, costs.floor));
+    rows.push_back(figure("Zone, all threads, dense" + size, costs.all_dense, "ns/zone", std::nullopt, costs.floor));
+    rows.push_back(figure("Zone on disk, fast" + size, costs.fast_bytes, "bytes"));
+    rows.push_back(figure("Zone on disk, dense" + size, costs.dense_bytes, "bytes", 1.8));
+    // 20 million a second.
+    rows.push_back(figure("Reading, fast" + size, 1000 / costs.read_fast, "ns/event", 50));
+    rows.push_back(figure("Reading, dense" + size, 1000 / costs.read_dense, "ns/event", 50));
+    rows.push_back(figure("Export to Perfetto" + size, 1000 / costs.export_perfetto, "ns/event"));
+    rows.push_back(figure("Export to JSON lines" + size, 1000 / costs.export_jsonl, "ns/event"));
+}
+
 void print_table(const Json& rows) {
-    std::printf("CPU ns per scope on a no-op driver. The peer is Tracy's shared client, unconnected.\n\n");
+    std::printf(
+        "CPU ns per scope, on a no-op driver, or per zone. The peer is Tracy's shared client, unconnected.\n\n");
     std::printf("%-44s %7s %8s %7s %7s %7s %9s %7s\n", "", "record", "collect", "total", "floor", "Tracy", "of Tracy",
                 "target");
     for (const Json& row : rows) {
@@ -205,8 +215,10 @@ void print_table(const Json& rows) {
             if (!row.at("floor").is_null()) unit += ", floor " + std::to_string(number("floor")).substr(0, 4);
             std::printf(" %24.2f %-25s", number("value"), unit.c_str());
         } else {
-            std::printf(" %7.1f %8.1f %7.1f %7.1f %7.1f %9.2f", number("record"), number("collect"), number("value"),
-                        number("floor"), number("peer"), number("value") / number("peer"));
+            row.contains("record") ? std::printf(" %7.1f %8.1f", number("record"), number("collect"))
+                                   : std::printf("%17s", "");
+            std::printf(" %7.1f %7.1f %7.1f %9.2f", number("value"), number("floor"), number("peer"),
+                        number("value") / number("peer"));
         }
         if (!row.at("met").is_null())
             std::printf(" %7.1f %s", number("target"), row.at("met").get<bool>() ? "met" : "MISSED");
@@ -223,13 +235,20 @@ int main(int argc, char** argv) try {
     uint32_t seed = 1;
     app.add_option("--format", format)->check(CLI::IsMember({"table", "json"}));
     app.add_option("--scopes", sizes, "Scopes per thread per frame")->check(CLI::Range(1, 16'384));
+    std::vector<size_t> zone_sizes{2000};
+    std::string only;
+    app.add_option("--zones", zone_sizes, "CPU zones per frame")->check(CLI::Range(16, 100'000));
+    app.add_option("--only", only)->check(CLI::IsMember({"scopes", "zones", "planning", "sampling"}));
     app.add_option("--seed", seed, "Chooses the workload");
     CLI11_PARSE(app, argc, argv);
 
     Json rows = Json::array();
-    for (const size_t scopes : sizes) measure(scopes, seed, rows);
-    measure_planning(seed, rows);
-    measure_sampling(rows);
+    const auto is_wanted = [&](const char* part) { return only.empty() || only == part; };
+    for (const size_t zones : is_wanted("zones") ? zone_sizes : std::vector<size_t>())
+        measure_timeline(zones, seed, rows);
+    for (const size_t scopes : is_wanted("scopes") ? sizes : std::vector<size_t>()) measure(scopes, seed, rows);
+    if (is_wanted("planning")) measure_planning(seed, rows);
+    if (is_wanted("sampling")) measure_sampling(rows);
     if (format == "json") {
         std::puts(rows.dump(2).c_str());
     } else {

@@ -38,8 +38,32 @@ gpum_header_library(vulkan vulkan/vulkan_core.h KhronosGroup/Vulkan-Headers v1.3
 gpum_header_library(spdlog spdlog/logger.h gabime/spdlog v1.15.3)
 target_compile_definitions(gpum::spdlog INTERFACE FMT_HEADER_ONLY=1 SPDLOG_NO_TLS)
 
+gpum_header_library(json nlohmann/json.hpp nlohmann/json v3.11.3)
+gpum_header_library(protozero protozero/pbf_writer.hpp mapbox/protozero v1.7.1)
+gpum_header_library(xxhash xxhash.h Cyan4973/xxHash v0.8.2)
+
+# The archive, for the same reason.
+find_library(GPUM_zstd_ARCHIVE libzstd.a)
+find_path(GPUM_zstd_INCLUDE_DIR zstd.h)
+add_library(gpum::zstd INTERFACE IMPORTED GLOBAL)
+if(GPUM_zstd_ARCHIVE AND GPUM_zstd_INCLUDE_DIR)
+    target_link_libraries(gpum::zstd INTERFACE ${GPUM_zstd_ARCHIVE})
+    target_include_directories(gpum::zstd INTERFACE ${GPUM_zstd_INCLUDE_DIR})
+else()
+    message(STATUS "The system has no libzstd.a: fetching facebook/zstd v1.5.6")
+    FetchContent_Declare(gpum_zstd
+        GIT_REPOSITORY https://github.com/facebook/zstd.git GIT_TAG v1.5.6 GIT_SHALLOW ON SOURCE_SUBDIR lib/common)
+    FetchContent_MakeAvailable(gpum_zstd)
+    set(lib ${gpum_zstd_SOURCE_DIR}/lib)
+    file(GLOB zstd_sources ${lib}/common/*.c ${lib}/compress/*.c ${lib}/decompress/*.c)
+    add_library(gpum_zstd STATIC ${zstd_sources})
+    target_compile_definitions(gpum_zstd PRIVATE ZSTD_DISABLE_ASM)
+    set_target_properties(gpum_zstd PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_link_libraries(gpum::zstd INTERFACE gpum_zstd)
+    target_include_directories(gpum::zstd INTERFACE ${lib})
+endif()
+
 if(GPUM_BUILD_CLI OR GPUM_BUILD_TESTS OR GPUM_BUILD_BENCH)
-    gpum_header_library(json nlohmann/json.hpp nlohmann/json v3.11.3)
     gpum_header_library(cli11 CLI/CLI.hpp CLIUtils/CLI11 v2.4.2)
 
     # Distributions build it as a library, with options that its header must agree with.

@@ -31,6 +31,10 @@ add_executable(example_sampler sampler.c)
 gpum_enable_warnings(example_sampler)
 target_link_libraries(example_sampler PRIVATE example_print)
 
+add_executable(example_timeline timeline.c)
+gpum_enable_warnings(example_timeline)
+target_link_libraries(example_timeline PRIVATE example_print)
+
 add_library(example_cuda_common STATIC common/cuda_driver.c)
 gpum_enable_warnings(example_cuda_common)
 target_link_libraries(example_cuda_common PUBLIC example_print ${CMAKE_DL_LIBS})

@@ -5,7 +5,8 @@ add_library(gpum_settings INTERFACE)
 target_include_directories(gpum_settings INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(gpum_settings INTERFACE GPUM_BUILDING VK_NO_PROTOTYPES GPUM_VERSION="${PROJECT_VERSION}")
 target_compile_options(gpum_settings INTERFACE -fno-plt)
-target_link_libraries(gpum_settings INTERFACE gpum::vulkan gpum::spdlog Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(gpum_settings INTERFACE gpum::json gpum::protozero gpum::spdlog gpum::vulkan gpum::xxhash gpum::zstd
+    Threads::Threads ${CMAKE_DL_LIBS})
 
 function(gpum_use_settings target)
     gpum_enable_warnings(${target})

@@ -8,7 +8,7 @@ endif()
 # Test code is not what is being timed, and compiles much faster unoptimized.
 add_compile_options(-O0)
 
-add_library(test_support STATIC support/catch.cpp support/rows.cpp)
+add_library(test_support STATIC support/catch.cpp support/events.cpp support/rows.cpp)
 gpum_enable_warnings(test_support)
 target_include_directories(test_support PUBLIC .)
 if(GPUM_SANITIZE)
@@ -96,6 +96,7 @@ gpum_add_test_program(sampler_test ${sampler_sources} doubles/host_clock.cpp dou
 target_link_libraries(sampler_test PRIVATE test_cli)
 gpum_add_driver_test(sampler fixtures sampler_test)
 
+add_subdirectory(timeline)
 add_subdirectory(intel)
 add_subdirectory(powervr)
 

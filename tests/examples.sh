@@ -34,3 +34,10 @@ expect 'per_draw +[2-9][.0-9]* ms +valid|per_draw +[0-9]{2,}'
 
 run example_sampler
 expect 'simulated:device.power +120.5 W +valid'
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+run example_timeline
+expect '^physics took [0-9]{6,} ns'
+[[ $("$bin/gpumetrics" export hitch.gpum | grep -c '"type":"zone"') == 6 ]]

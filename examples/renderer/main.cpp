@@ -1,18 +1,20 @@
 // A headless renderer that records its four passes on four threads, keeps two frames in flight, and measures them.
+// Given a file name, it also writes a capture.
 #include "report.hpp"
 #include "scene.hpp"
+#include "worker.hpp"
 
 #include <gpumetrics/vulkan.hpp>
 
 #include <array>
 #include <cstdio>
-#include <future>
 
 namespace {
 
 constexpr uint32_t warm_up_frames = 10;
 constexpr uint32_t measured_frames = 60;
 constexpr std::array passes{&Scene::record_shadow, &Scene::record_geometry, &Scene::record_bloom, &Scene::record_post};
+constexpr std::array pass_names{"record shadow", "record geometry", "record bloom", "record post"};
 
 struct FrameResources {
     std::array<VkCommandBuffer, passes.size()> commands{};
@@ -38,16 +40,20 @@ public:
     }
 
     void render(uint64_t frame) {
+        GPUM_ZONE("render");
+        gpumetrics::Zone step("wait for the GPU");
         const FrameResources& own = frames_[frame % frames_.size()];
         CHECK_VK(vkWaitForFences(gpu_.device, 1, &own.fence, VK_TRUE, UINT64_MAX));
         CHECK_VK(vkResetFences(gpu_.device, 1, &own.fence));
 
+        step.next("record");
         std::array<std::future<gpumetrics::Recorder>, passes.size()> jobs;
         for (size_t i = 0; i < jobs.size(); ++i)
-            jobs[i] = std::async(std::launch::async, &Renderer::record, this, i, own.commands[i], frame);
+            jobs[i] = workers_[i].run([this, i, &own, frame] { return record(i, own.commands[i], frame); });
         std::array<gpum_recorder, passes.size()> recorders{};
         for (size_t i = 0; i < jobs.size(); ++i) recorders[i] = jobs[i].get().release();
 
+        step.next("submit");
         const VkSubmitInfo batch{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                                  .commandBufferCount = passes.size(),
                                  .pCommandBuffers = own.commands.data()};
@@ -60,6 +66,7 @@ public:
 
 private:
     [[nodiscard]] gpumetrics::Recorder record(size_t pass, VkCommandBuffer commands, uint64_t frame) const {
+        const gpumetrics::Zone zone(pass_names[pass]);
         const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                              .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
         CHECK_VK(vkBeginCommandBuffer(commands, &begin));
@@ -76,9 +83,11 @@ private:
     Scene scene_;
     gpum_scope scene_scope_;
     std::array<FrameResources, 2> frames_;
+    std::array<Worker, passes.size()> workers_{Worker("worker 1"), Worker("worker 2"), Worker("worker 3"),
+                                               Worker("worker 4")};
 };
 
-void run(gpum_context context, const headless_gpu& gpu, resources* owner) {
+void run(gpum_context context, const headless_gpu& gpu, resources* owner, const char* capture_path) {
     using Clock = std::chrono::steady_clock;
     constexpr std::chrono::minutes timeout(1);
     Renderer renderer(context, gpu, owner);
@@ -90,14 +99,28 @@ void run(gpum_context context, const headless_gpu& gpu, resources* owner) {
     while (frame < warm_up_frames) renderer.render(frame++);
     renderer.session.wait(timeout);
 
+    const gpumetrics::Timeline timeline(context);
+    gpumetrics::Sampler memory(gpumetrics::Source(context, {.name = "process"}),
+                               {.metrics = "process.resident_memory", .period_ns = 20'000'000});
+    gpumetrics::Capture capture;
+    if (capture_path != nullptr) {
+        capture = gpumetrics::Capture(context, capture_path);
+        capture.add(renderer.session);
+        capture.add(timeline);
+        capture.add(memory);
+        memory.start();
+    }
+
     const Clock::time_point start = Clock::now();
     while (frame < warm_up_frames + measured_frames) {
+        GPUM_VALUE_I64("submits in flight", renderer.session.info().submits_in_flight);
         renderer.render(frame++);
         stats.add_all(reader);
     }
     renderer.session.wait(timeout);
     const std::chrono::duration<double, std::milli> elapsed = Clock::now() - start;
     stats.add_all(reader);
+    if (capture) capture.close();
 
     const gpum_snapshot snapshot = stats.snapshot();
     if (snapshot.entry_count == 0) throw std::runtime_error("No frame finished.");
@@ -110,7 +133,8 @@ void run(gpum_context context, const headless_gpu& gpu, resources* owner) {
 
 } // namespace
 
-int main() try {
+int main(int argc, char** argv) try {
+    gpum_thread_set_name("main");
     const gpumetrics::Context context({.log_callback = [](void*, gpum_log_level level, const char* message) {
         if (level == GPUM_LOG_WARNING) std::fprintf(stderr, "gpumetrics: %s\n", message);
     }});
@@ -120,7 +144,7 @@ int main() try {
                 is_software ? "a software driver, as no real GPU was found" : "a real GPU");
 
     resources* owner = resources_create(gpu.physical_device, gpu.device);
-    run(context, gpu, owner);
+    run(context, gpu, owner, argc > 1 ? argv[1] : nullptr);
     resources_destroy(owner);
     headless_close(&gpu);
     return 0;

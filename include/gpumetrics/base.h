@@ -46,7 +46,8 @@ enum {
     GPUM_ERROR_UNSUPPORTED = -7,
     GPUM_ERROR_PERMISSION_DENIED = -8,
     GPUM_ERROR_BUSY = -9,
-    GPUM_ERROR_DEVICE_LOST = -10
+    GPUM_ERROR_DEVICE_LOST = -10,
+    GPUM_ERROR_BAD_FILE = -11 /* It is not a capture, or is damaged. */
 };
 
 /* Every value has a status. Any but valid and partial comes with the bits GPUM_NO_VALUE. */

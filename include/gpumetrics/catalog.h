@@ -55,7 +55,8 @@ enum {
     GPUM_SOURCE_VENDOR_QUERY = 2, /* Measures scopes through a vendor's library. */
     GPUM_SOURCE_TIME_BASED = 3,
     GPUM_SOURCE_COMPOSITE = 4,
-    GPUM_SOURCE_DERIVED = 5 /* Formulas over other sources' metrics. */
+    GPUM_SOURCE_DERIVED = 5, /* Formulas over other sources' metrics. */
+    GPUM_SOURCE_ACTIVITY = 6 /* Has no metrics: it gives a timeline the GPU's work. */
 };
 
 typedef uint32_t gpum_graphics_api;
@@ -359,6 +360,9 @@ typedef struct gpum_column {
     gpum_boundary boundaries;
     uint8_t is_exclusive; /* 1 if a scope's value leaves out its children's. */
     uint16_t reserved;
+    const char* description;
+    gpum_kind kind;
+    gpum_direction direction;
 } gpum_column;
 
 typedef struct gpum_selection_info {

@@ -3,7 +3,7 @@
 #ifndef GPUMETRICS_DISABLED_H
 #define GPUMETRICS_DISABLED_H
 
-#include "sampler.h"
+#include "capture.h"
 
 #include <math.h>
 
@@ -13,6 +13,11 @@ static inline gpum_result gpum_disabled_result(gpum_result result) { return resu
 static inline gpum_scope gpum_disabled_scope(void) {
     gpum_scope scope = {0};
     return scope;
+}
+
+static inline gpum_zone gpum_disabled_zone(void) {
+    gpum_zone zone = {0};
+    return zone;
 }
 
 #define GPUM_ANSWER(call, result) gpum_disabled_result(0 ? (call) : (result))
@@ -54,6 +59,31 @@ static inline gpum_scope gpum_disabled_scope(void) {
 #define gpum_stats_create(...) GPUM_SKIP(gpum_stats_create(__VA_ARGS__))
 #define gpum_stats_destroy(...) GPUM_SKIP(gpum_stats_destroy(__VA_ARGS__))
 #define gpum_stats_add(...) GPUM_SKIP(gpum_stats_add(__VA_ARGS__))
+#define gpum_timeline_create(...) GPUM_SKIP(gpum_timeline_create(__VA_ARGS__))
+#define gpum_timeline_destroy(...) GPUM_SKIP(gpum_timeline_destroy(__VA_ARGS__))
+#define gpum_timeline_create_reader(...) GPUM_SKIP(gpum_timeline_create_reader(__VA_ARGS__))
+#define gpum_timeline_flush(...) GPUM_SKIP(gpum_timeline_flush(__VA_ARGS__))
+#define gpum_timeline_pause(...) GPUM_SKIP(gpum_timeline_pause(__VA_ARGS__))
+#define gpum_timeline_resume(...) GPUM_SKIP(gpum_timeline_resume(__VA_ARGS__))
+#define gpum_thread_set_name(...) GPUM_SKIP(gpum_thread_set_name(__VA_ARGS__))
+#define gpum_event_record(...) GPUM_SKIP(gpum_event_record(__VA_ARGS__))
+#define gpum_capture_create(...) GPUM_SKIP(gpum_capture_create(__VA_ARGS__))
+#define gpum_capture_add_session(...) GPUM_SKIP(gpum_capture_add_session(__VA_ARGS__))
+#define gpum_capture_add_sampler(...) GPUM_SKIP(gpum_capture_add_sampler(__VA_ARGS__))
+#define gpum_capture_add_timeline(...) GPUM_SKIP(gpum_capture_add_timeline(__VA_ARGS__))
+#define gpum_capture_add_batch(...) GPUM_SKIP(gpum_capture_add_batch(__VA_ARGS__))
+#define gpum_capture_flush(...) GPUM_SKIP(gpum_capture_flush(__VA_ARGS__))
+#define gpum_capture_save(...) GPUM_SKIP(gpum_capture_save(__VA_ARGS__))
+#define gpum_capture_close(...) GPUM_SKIP(gpum_capture_close(__VA_ARGS__))
+#define gpum_zone_end(...) (0 ? gpum_zone_end(__VA_ARGS__) : (void)0)
+#define gpum_mark(...) (0 ? gpum_mark(__VA_ARGS__) : (void)0)
+#define gpum_value_i64(...) (0 ? gpum_value_i64(__VA_ARGS__) : (void)0)
+#define gpum_value_f64(...) (0 ? gpum_value_f64(__VA_ARGS__) : (void)0)
+#define gpum_thread_set_context(...) (0 ? gpum_thread_set_context(__VA_ARGS__) : (void)0)
+#define gpum_zone_begin(...) (0 ? gpum_zone_begin(__VA_ARGS__) : gpum_disabled_zone())
+#define gpum_zone_next(...) (0 ? gpum_zone_next(__VA_ARGS__) : gpum_disabled_zone())
+#define gpum_event_name_intern(...) (0 ? gpum_event_name_intern(__VA_ARGS__) : 0u)
+#define gpum_site_resolve(...) (0 ? gpum_site_resolve(__VA_ARGS__) : 0u)
 
 /* A replay's loop still draws its frame once. */
 static inline gpum_result gpum_disabled_session_info(gpum_session_info* info) {
@@ -105,7 +135,13 @@ static inline gpum_result gpum_disabled_session_info(gpum_session_info* info) {
 #define gpum_selection_get_info(...) GPUM_REFUSE(gpum_selection_get_info(__VA_ARGS__))
 #define gpum_selection_destroy(...) GPUM_REFUSE(gpum_selection_destroy(__VA_ARGS__))
 #define gpum_batch_read_doubles(...) GPUM_REFUSE(gpum_batch_read_doubles(__VA_ARGS__))
+#define gpum_timeline_get_info(...) GPUM_REFUSE(gpum_timeline_get_info(__VA_ARGS__))
+#define gpum_capture_get_info(...) GPUM_REFUSE(gpum_capture_get_info(__VA_ARGS__))
+#define gpum_file_open(...) GPUM_REFUSE(gpum_file_open(__VA_ARGS__))
+#define gpum_file_get_info(...) GPUM_REFUSE(gpum_file_get_info(__VA_ARGS__))
+#define gpum_file_export(...) GPUM_REFUSE(gpum_file_export(__VA_ARGS__))
 
+#define gpum_now_ns() GPUM_NO_TIME
 #define gpum_abi_version() 0u
 #define gpum_version_string() "gpumetrics is compiled out"
 #define gpum_last_error() GPUM_SUCCESS
@@ -128,6 +164,10 @@ static inline gpum_result gpum_disabled_session_info(gpum_session_info* info) {
 #define gpum_option_type_string(...) (0 ? gpum_option_type_string(__VA_ARGS__) : "unknown")
 #define gpum_boundary_string(...) (0 ? gpum_boundary_string(__VA_ARGS__) : "unknown")
 #define gpum_pass_mode_string(...) (0 ? gpum_pass_mode_string(__VA_ARGS__) : "unknown")
+#define gpum_stream_kind_string(...) (0 ? gpum_stream_kind_string(__VA_ARGS__) : "unknown")
+#define gpum_event_kind_string(...) (0 ? gpum_event_kind_string(__VA_ARGS__) : "unknown")
+#define gpum_codec_string(...) (0 ? gpum_codec_string(__VA_ARGS__) : "unknown")
+#define gpum_export_format_string(...) (0 ? gpum_export_format_string(__VA_ARGS__) : "unknown")
 #define gpum_clock_state_string(...) (0 ? gpum_clock_state_string(__VA_ARGS__) : "unknown")
 
 #endif

@@ -12,7 +12,9 @@
 #define GPUMETRICS_GPUMETRICS_H
 
 #include "base.h"
+#include "capture.h"
 #include "catalog.h"
+#include "events.h"
 #include "plan.h"
 #include "results.h"
 #include "sampler.h"

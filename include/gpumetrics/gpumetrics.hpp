@@ -1,7 +1,7 @@
 // Header-only C++17 owners for the C handles. Each converts to its handle, so every C function takes it too.
 //
-// Failures throw gpumetrics::Error, except in Scope and in destructors. Built without exceptions, a failure leaves an
-// empty object or returns its result, and gpum_last_error_message says why.
+// Failures throw gpumetrics::Error, except in Scope, in Zone and in destructors. Built without exceptions, a failure
+// leaves an empty object or returns its result, and gpum_last_error_message says why.
 #ifndef GPUMETRICS_GPUMETRICS_HPP
 #define GPUMETRICS_GPUMETRICS_HPP
 
@@ -60,6 +60,8 @@ inline void destroy(gpum_sampler handle) noexcept { gpum_sampler_destroy(handle)
 inline void destroy(gpum_reader handle) noexcept { gpum_reader_destroy(handle); }
 inline void destroy(gpum_batch_handle handle) noexcept { gpum_batch_release(handle); }
 inline void destroy(gpum_stats handle) noexcept { gpum_stats_destroy(handle); }
+inline void destroy(gpum_timeline handle) noexcept { gpum_timeline_destroy(handle); }
+inline void destroy(gpum_capture handle) noexcept { gpum_capture_close(handle); }
 
 template <class Handle> class Owner {
 public:
@@ -298,6 +300,12 @@ public:
     [[nodiscard]] const gpum_frame& completed_frame(uint32_t index) const noexcept {
         return *GPUM_AT(gpum_frame, view_.completed_frames, view_.completed_frame_stride, index);
     }
+    [[nodiscard]] const gpum_event& event(uint32_t index) const noexcept {
+        return *GPUM_AT(gpum_event, view_.events, view_.event_stride, index);
+    }
+    [[nodiscard]] const gpum_track& track(uint32_t index) const noexcept {
+        return *GPUM_AT(gpum_track, view_.tracks, view_.track_stride, index);
+    }
 
 private:
     [[nodiscard]] bool has(uint32_t column, uint32_t row) const noexcept {
@@ -321,6 +329,10 @@ public:
         const auto given = sized(desc);
         check(gpum_sampler_create_reader(sampler, &given, &handle_));
     }
+    explicit Reader(gpum_timeline timeline, const gpum_reader_desc& desc = {}) {
+        const auto given = sized(desc);
+        check(gpum_timeline_create_reader(timeline, &given, &handle_));
+    }
 
     Batch poll() {
         return Batch(info_from<gpum_batch>([&](auto* out) { return gpum_reader_poll(handle_, out); }));
@@ -328,6 +340,24 @@ public:
     Batch wait(detail::Timeout timeout) {
         return Batch(info_from<gpum_batch>(
             [&](auto* out) { return gpum_reader_wait(handle_, detail::to_timeout(timeout), out); }));
+    }
+};
+
+// Reads a capture.
+class File : public Reader {
+public:
+    File(gpum_context context, const gpum_file_desc& desc) {
+        const auto given = sized(desc);
+        check(gpum_file_open(context, &given, &handle_));
+    }
+    File(gpum_context context, const char* path) : File(context, gpum_file_desc{0, 0, path, nullptr, 0}) {}
+
+    [[nodiscard]] gpum_file_info info() const {
+        return info_from<gpum_file_info>([&](auto* out) { return gpum_file_get_info(handle_, out); });
+    }
+    gpum_result export_as(const gpum_export_desc& desc) {
+        const auto given = sized(desc);
+        return check(gpum_file_export(handle_, &given));
     }
 };
 
@@ -453,6 +483,73 @@ public:
 private:
     gpum_recorder recorder_;
     gpum_scope scope_{};
+};
+
+class Timeline : public detail::Owner<gpum_timeline> {
+public:
+    Timeline() = default;
+    explicit Timeline(gpum_context context, const gpum_timeline_desc& desc = {}) {
+        const auto given = sized(desc);
+        check(gpum_timeline_create(context, &given, &handle_));
+    }
+
+    gpum_result flush() { return check(gpum_timeline_flush(handle_)); }
+    gpum_result pause() { return check(gpum_timeline_pause(handle_)); }
+    gpum_result resume() { return check(gpum_timeline_resume(handle_)); }
+
+    [[nodiscard]] gpum_timeline_info info() const {
+        return info_from<gpum_timeline_info>([&](auto* out) { return gpum_timeline_get_info(handle_, out); });
+    }
+};
+
+// A CPU zone that lasts as long as this object. GPUM_ZONE makes one from a literal, at the least cost.
+class [[nodiscard]] Zone {
+public:
+    explicit Zone(gpum_site& site) noexcept : zone_(gpum_site_begin(&site)) {}
+    explicit Zone(gpum_event_name name) noexcept : zone_(gpum_zone_begin(name)) {}
+    explicit Zone(const char* name) noexcept : Zone(gpum_event_name_intern(name)) {}
+    ~Zone() { GPUM_ZONE_END(zone_); }
+    Zone(const Zone&) = delete;
+    Zone& operator=(const Zone&) = delete;
+
+    // Ends it and begins another, with one read of the clock.
+    void next(gpum_event_name name) noexcept { zone_ = gpum_zone_next(zone_, name); }
+    void next(const char* name) noexcept { next(gpum_event_name_intern(name)); }
+
+private:
+    gpum_zone zone_;
+};
+
+#define GPUM_ZONE_NUMBERED(text, number) \
+    GPUM_SITE(gpum_site_##number, text); \
+    const ::gpumetrics::Zone gpum_zone_##number(gpum_site_##number)
+#define GPUM_ZONE_ON_LINE(text, line) GPUM_ZONE_NUMBERED(text, line)
+// A zone from here to the end of the block.
+#define GPUM_ZONE(text) GPUM_ZONE_ON_LINE(text, __LINE__)
+
+// The destructor closes it too, but can report a failed write only to the log.
+class Capture : public detail::Owner<gpum_capture> {
+public:
+    Capture() = default;
+    Capture(gpum_context context, const gpum_capture_desc& desc) {
+        const auto given = sized(desc);
+        check(gpum_capture_create(context, &given, &handle_));
+    }
+    Capture(gpum_context context, const char* path)
+        : Capture(context, gpum_capture_desc{0, GPUM_CODEC_FAST, {path, nullptr, nullptr}, nullptr, 0, 0}) {}
+
+    gpum_result add(gpum_session session) { return check(gpum_capture_add_session(handle_, session)); }
+    gpum_result add(gpum_sampler sampler) { return check(gpum_capture_add_sampler(handle_, sampler)); }
+    gpum_result add(gpum_timeline timeline) { return check(gpum_capture_add_timeline(handle_, timeline)); }
+    gpum_result add(gpum_batch_handle batch) { return check(gpum_capture_add_batch(handle_, batch)); }
+    gpum_result flush() { return check(gpum_capture_flush(handle_)); }
+    gpum_result save(const gpum_output& output) { return check(gpum_capture_save(handle_, &output)); }
+    gpum_result save(const char* path) { return save(gpum_output{path, nullptr, nullptr}); }
+    gpum_result close() { return check(gpum_capture_close(std::exchange(handle_, gpum_capture{}))); }
+
+    [[nodiscard]] gpum_capture_info info() const {
+        return info_from<gpum_capture_info>([&](auto* out) { return gpum_capture_get_info(handle_, out); });
+    }
 };
 
 } // namespace gpumetrics

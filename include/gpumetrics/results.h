@@ -42,13 +42,80 @@ typedef struct gpum_frame {
     uint8_t reserved[7];
 } gpum_frame;
 
+typedef uint32_t gpum_stream_kind;
+enum { GPUM_STREAM_SESSION = 0, GPUM_STREAM_SAMPLER = 1, GPUM_STREAM_TIMELINE = 2 };
+
+/* What made a batch. A capture can hold several. */
+typedef struct gpum_stream {
+    gpum_stream_kind kind;
+    uint32_t index;      /* In a capture, counted from 0. Otherwise 0. */
+    uint32_t process_id; /* That recorded it. */
+    uint32_t reserved;
+    gpum_device_id device;   /* Zero if it is not known. */
+    const char* device_name; /* Empty if there is no device. */
+    const char* source;      /* Of a session: its graphics or compute API's source, such as "vulkan". Else empty. */
+} gpum_stream;
+
+/* The CPU's side of a submit whose rows are in the batch. */
+typedef struct gpum_submit_record {
+    uint64_t submit; /* As in the batch's `submits`. */
+    int64_t time_ns; /* In GL and CUDA, where work starts at once: when its recording began. */
+    uint32_t thread_id;
+    uint32_t queue;
+} gpum_submit_record;
+
+typedef uint32_t gpum_event_kind;
+enum {
+    GPUM_EVENT_ZONE_BEGIN = 0,
+    GPUM_EVENT_ZONE_END = 1,
+    GPUM_EVENT_MARK = 2,
+    GPUM_EVENT_I64 = 3,
+    GPUM_EVENT_F64 = 4,
+    /* A zone that may end on another thread. Its end has the same name and context id. */
+    GPUM_EVENT_SPAN_BEGIN = 5,
+    GPUM_EVENT_SPAN_END = 6,
+    GPUM_EVENT_BUFFER = 7,
+    GPUM_EVENT_ACTIVITY = 8 /* Work that a GPU's driver reports: a kernel, a copy, a task. */
+};
+
+enum {
+    GPUM_TRACK_GPU = 1,           /* It is one of a GPU's engines or streams, and not a thread. */
+    GPUM_TRACK_TIME_ESTIMATED = 2 /* The driver's clock has no known origin. Durations are exact. */
+};
+
+/* Where events happen. */
+typedef struct gpum_track {
+    uint64_t id; /* Unique in its stream, even where the system uses a thread id again. */
+    const char* name;
+    uint32_t flags;
+    uint32_t process_id;
+    uint32_t thread_id; /* 0 on a GPU. */
+    int32_t priority;   /* A thread's, when its events were collected. On Linux, its nice value. */
+} gpum_track;
+
+typedef struct gpum_event {
+    int64_t time_ns;     /* Of an activity or a buffer: its end. */
+    int64_t start_ns;    /* Of an end whose begin was read, an activity or a buffer. Else GPUM_NO_TIME. */
+    uint64_t context_id; /* Of a CUDA activity: its correlation id. */
+    uint64_t value;      /* A value's bits, or the size of a buffer, copy or memset. Else GPUM_NO_VALUE. */
+    const char* name;
+    const void* data; /* A buffer's. */
+    uint32_t name_id; /* Indexes the batch's `path_names`. */
+    uint32_t track;   /* Indexes the batch's `tracks`. */
+    uint32_t version; /* A buffer's. */
+    uint16_t cpu;     /* The processor that recorded it, or GPUM_NO_CPU. */
+    uint16_t kind;    /* A gpum_event_kind. */
+} gpum_event;
+
+#define GPUM_NO_CPU UINT16_MAX
+
 /* Finished rows, as flat arrays that stay valid until gpum_batch_release. A queue's rows come in submit order, with
  * parents before children. Reserved scopes and then the frame's own row follow when the frame is complete. */
 typedef struct gpum_batch {
     uint32_t struct_size;
     uint32_t row_count;
     gpum_batch_handle handle;
-    uint64_t dropped_rows; /* Rows that this reader has lost so far by falling behind. */
+    uint64_t dropped_rows; /* Rows that this reader has lost so far by falling behind, or that its capture did. */
 
     /* One element per row. */
     const char* const* names;
@@ -81,6 +148,22 @@ typedef struct gpum_batch {
     const char* const* path_names; /* Each path's last name. */
     const uint32_t* path_parents;  /* Each path without its last name. GPUM_NO_INDEX for path 0. */
     const char* const* queue_names;
+
+    const gpum_stream* stream;
+    uint32_t submit_record_count;
+    uint32_t submit_record_stride;
+    const gpum_submit_record* submit_records;
+
+    /* A timeline's batch has events and no rows. Each thread's come in the order in which it recorded them, and those
+     * of different threads in order of time. */
+    uint32_t event_count;
+    uint32_t event_stride;
+    const gpum_event* events;
+    uint32_t track_count;
+    uint32_t track_stride;
+    const gpum_track* tracks;
+    uint64_t
+        dropped_events; /* Lost so far, by the timeline or by this reader. A zone is lost whole, and counts as one. */
 } gpum_batch;
 
 /* Creates a reader, which you destroy, of the rows that finish from now on. It may outlive the session. `desc` may be
@@ -92,7 +175,7 @@ GPUM_API gpum_result gpum_session_create_reader(gpum_session session, const gpum
 GPUM_API gpum_result gpum_reader_destroy(gpum_reader reader);
 
 /* Takes the next batch, which you release. With none to give it empties `out_batch` and returns GPUM_NOT_READY,
- * GPUM_END after the session or sampler was destroyed, or GPUM_ERROR_DEVICE_LOST. Threads: any. */
+ * GPUM_END after what it reads was destroyed, or GPUM_ERROR_DEVICE_LOST. Threads: any. */
 GPUM_API gpum_result gpum_reader_poll(gpum_reader reader, gpum_batch* out_batch);
 
 /* The same, waiting up to `timeout_ns` for a batch. Threads: any. */
@@ -110,6 +193,10 @@ GPUM_API gpum_result gpum_batch_read_doubles(gpum_batch_handle batch, uint32_t c
  * it is not in this batch. Threads: any. */
 GPUM_API gpum_result gpum_batch_find_row(gpum_batch_handle batch, uint64_t frame, gpum_boundary boundary,
                                          uint32_t index, uint32_t* out_row);
+
+/* The lower-case name of an enumerator, or "unknown". The strings are static. Threads: any. */
+GPUM_API const char* gpum_stream_kind_string(gpum_stream_kind value);
+GPUM_API const char* gpum_event_kind_string(gpum_event_kind value);
 
 /* ---- Statistics ---- */
 

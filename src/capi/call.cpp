@@ -1,28 +1,28 @@
 #include "capi/call.hpp"
 
+#include "core/platform/thread.hpp"
+
 #include <algorithm>
 
 namespace gpum::capi {
 namespace {
 
-// Plain data: a destructor would keep the library loaded until every thread that used it had exited.
-struct LastError {
-    gpum_result code;
-    std::array<char, max_message_bytes> message;
-};
-
-constinit thread_local LastError last_error{};
+constinit thread_local gpum_result last_code = GPUM_SUCCESS;
+// Not thread_local too: the zones' fast access puts all such data in a reserve that a process has little of.
+constinit platform::ThreadBytes last_message(max_message_bytes);
 
 } // namespace
 
 gpum_result set_last_error(const char* function, gpum_result code, std::string_view message) noexcept {
-    char* out = last_error.message.data();
+    last_code = code;
+    char* out = last_message.get();
+    if (out == nullptr) return code;
+    const char* const last = out + max_message_bytes - 1;
     for (const std::string_view part : {std::string_view(function), std::string_view(": "), message}) {
-        const auto room = static_cast<size_t>(&last_error.message.back() - out);
+        const auto room = static_cast<size_t>(last - out);
         out = std::ranges::copy(utf8_prefix(part, room), out).out;
     }
     *out = '\0';
-    last_error.code = code;
     return code;
 }
 
@@ -38,9 +38,9 @@ gpum_result report_exception(const char* function, Context* context) noexcept {
     } catch (...) {
         set_last_error(function, GPUM_ERROR_FAILED, "A callback or a driver threw an exception.");
     }
-    const gpum_result code = last_error.code;
+    const gpum_result code = last_code;
     try {
-        if (context != nullptr) context->log().record_error(last_error.message.data());
+        if (context != nullptr) context->log().record_error(gpum_last_error_message());
     } catch (...) { // NOLINT(bugprone-empty-catch): the caller still gets the code and the message
     }
     return code;
@@ -62,6 +62,10 @@ void check_unknown_fields_are_zero(const void* given, size_t known, uint32_t siz
 
 } // namespace gpum::capi
 
-gpum_result gpum_last_error(void) { return gpum::capi::last_error.code; }
+gpum_result gpum_last_error(void) { return gpum::capi::last_code; }
 
-const char* gpum_last_error_message(void) { return gpum::capi::last_error.message.data(); }
+const char* gpum_last_error_message(void) {
+    if (gpum::capi::last_code == GPUM_SUCCESS) return "";
+    const char* const message = gpum::capi::last_message.get();
+    return message != nullptr ? message : "The process is out of memory.";
+}

@@ -11,6 +11,7 @@
 // What every exported function does at the boundary: check handles, pointers and struct sizes, and catch exceptions.
 namespace gpum {
 class Batch;
+class Capture;
 class Plan;
 class Reader;
 class Recorder;
@@ -18,6 +19,7 @@ class Sampler;
 class Selection;
 class Session;
 class Statistics;
+class Timeline;
 } // namespace gpum
 
 namespace gpum::capi {
@@ -41,6 +43,8 @@ GPUM_HANDLE(gpum_sampler, Sampler, sampler);
 GPUM_HANDLE(gpum_reader, Reader, reader);
 GPUM_HANDLE(gpum_batch_handle, Batch, batch);
 GPUM_HANDLE(gpum_stats, Statistics, stats);
+GPUM_HANDLE(gpum_timeline, Timeline, timeline);
+GPUM_HANDLE(gpum_capture, Capture, capture);
 
 constexpr size_t max_message_bytes = 1024;
 

@@ -21,5 +21,9 @@ const char* gpum_direction_string(gpum_direction value) { return of_value(direct
 const char* gpum_option_type_string(gpum_option_type value) { return of_value(option_types, value); }
 const char* gpum_clock_state_string(gpum_clock_state value) { return of_value(clock_states, value); }
 const char* gpum_pass_mode_string(gpum_pass_mode value) { return of_value(pass_modes, value); }
+const char* gpum_stream_kind_string(gpum_stream_kind value) { return of_value(stream_kinds, value); }
+const char* gpum_event_kind_string(gpum_event_kind value) { return of_value(event_kinds, value); }
+const char* gpum_codec_string(gpum_codec value) { return of_value(codecs, value); }
+const char* gpum_export_format_string(gpum_export_format value) { return of_value(export_formats, value); }
 const char* gpum_category_string(gpum_category value) { return of_bit(categories, value); }
 const char* gpum_boundary_string(gpum_boundary value) { return of_bit(boundaries, value); }

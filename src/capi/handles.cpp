@@ -30,8 +30,9 @@ void forget_all_in_child() {
 }
 
 const char* name_of(IdType type) {
-    constexpr std::array names{"context", "source", "selection", "session", "recorder",       "submit", "reader",
-                               "batch",   "stats",  "name",      "scope",   "reserved scope", "plan",   "sampler"};
+    constexpr std::array names{"context", "source",  "selection", "session", "recorder", "submit",
+                               "reader",  "batch",   "stats",     "name",    "scope",    "reserved scope",
+                               "plan",    "sampler", "timeline",  "capture"};
     const size_t index = static_cast<size_t>(type) - static_cast<size_t>(IdType::context);
     return index < names.size() ? names[index] : nullptr;
 }

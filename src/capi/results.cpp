@@ -2,6 +2,7 @@
 #include "core/results/statistics.hpp"
 #include "core/sampler/sampler.hpp"
 #include "core/session/session.hpp"
+#include "core/timeline/timeline.hpp"
 
 using namespace gpum;
 using namespace gpum::capi;
@@ -12,7 +13,7 @@ gpum_result take_batch(Call& call, gpum_reader reader, uint64_t timeout_ns, gpum
     const OutputStruct out(out_batch, "out_batch");
     const Reader::Taken taken = call.get(reader)->take(timeout_ns);
     if (!taken.batch) {
-        out.set({.dropped_rows = taken.dropped_rows});
+        out.set({.dropped_rows = taken.dropped_rows, .dropped_events = taken.dropped_events});
         if (taken.state == Producer::State::device_lost)
             fail(GPUM_ERROR_DEVICE_LOST, "The device is lost, and every row has been read.");
         return taken.state == Producer::State::ended ? GPUM_END : GPUM_NOT_READY;
@@ -20,6 +21,7 @@ gpum_result take_batch(Call& call, gpum_reader reader, uint64_t timeout_ns, gpum
     gpum_batch view = taken.batch->view();
     view.handle = call.add<gpum_batch_handle>(taken.batch);
     view.dropped_rows = taken.dropped_rows;
+    view.dropped_events = taken.dropped_events;
     out.set(view);
     return GPUM_SUCCESS;
 }
@@ -28,9 +30,7 @@ template <class Handle>
 void create_reader(Call& call, Handle handle, const gpum_reader_desc* desc, gpum_reader* out_reader) {
     gpum_reader& out = output(out_reader, "out_reader");
     const auto producer = call.get(handle);
-    const auto reader = std::make_shared<Reader>(producer, optional_struct(desc, "desc").max_rows);
-    producer->add_reader(reader);
-    out = call.add<gpum_reader>(reader);
+    out = call.add<gpum_reader>(Reader::of(producer, optional_struct(desc, "desc").max_rows));
 }
 
 } // namespace
@@ -41,6 +41,10 @@ gpum_result gpum_session_create_reader(gpum_session session, const gpum_reader_d
 
 gpum_result gpum_sampler_create_reader(gpum_sampler sampler, const gpum_reader_desc* desc, gpum_reader* out_reader) {
     return guarded(__func__, [&](Call& call) { create_reader(call, sampler, desc, out_reader); });
+}
+
+gpum_result gpum_timeline_create_reader(gpum_timeline timeline, const gpum_reader_desc* desc, gpum_reader* out_reader) {
+    return guarded(__func__, [&](Call& call) { create_reader(call, timeline, desc, out_reader); });
 }
 
 gpum_result gpum_reader_destroy(gpum_reader reader) {
@@ -63,8 +67,8 @@ gpum_result gpum_batch_read_doubles(gpum_batch_handle batch, uint32_t column, do
     return guarded(__func__, [&](Call& call) {
         const auto found = call.get(batch);
         required(out_values, "out_values");
-        check_index("Column", column, found->selection->visible_columns().size());
-        const gpum_storage storage = found->selection->columns()[column].storage;
+        check_index("Column", column, found->columns().size());
+        const gpum_storage storage = found->columns()[column].storage;
         const size_t count = std::min<size_t>(capacity, found->row_count());
         for (size_t row = 0; row < count; ++row) out_values[row] = to_double(found->value(column, row), storage);
         return count == found->row_count() ? GPUM_SUCCESS : GPUM_INCOMPLETE;

@@ -171,7 +171,8 @@ std::shared_ptr<IMetricsSource> Context::open(Provider& provider, const gpum_sou
     const gpum_source_type type = is_for_any_type(desc) ? gpum_source_type{GPUM_SOURCE_ANY} : desc.type;
     return std::make_shared<AdapterSource>(
         SourceInfo{info.name, type != GPUM_SOURCE_ANY ? type : info.type, info.graphics_api,
-                   device != nullptr ? device->id : gpum_device_id{}, info.is_simulated},
+                   device != nullptr ? device->id : gpum_device_id{}, info.is_simulated,
+                   device != nullptr ? device->name : ""},
         provider.open({device, desc.process_id, std::string(trim(or_empty(desc.chip))), type}), filter);
 }
 
@@ -199,7 +200,8 @@ std::shared_ptr<IMetricsSource> Context::open_composite(const gpum_source_desc& 
         const bool is_of_no_use =
             !info.has_portable_names && desc.type == GPUM_SOURCE_TIME_BASED && !terms.empty() &&
             std::ranges::none_of(terms, [&](const SelectionTerm& term) { return may_match_uris_of(term, info.name); });
-        const bool is_wanted = !only_named && !is_of_no_use && !info.is_simulated && fits(info, others) &&
+        const bool is_wanted = !only_named && !is_of_no_use && !info.is_simulated &&
+                               info.type != GPUM_SOURCE_ACTIVITY && fits(info, others) &&
                                info.takes_chip == (desc.chip != nullptr);
         if (is_named ||
             (is_wanted && (info.takes_chip || probe(*provider, desc.device).availability == GPUM_AVAILABLE)))
@@ -208,6 +210,14 @@ std::shared_ptr<IMetricsSource> Context::open_composite(const gpum_source_desc& 
     if (children.empty())
         fail(GPUM_ERROR_NO_METRICS, "No source of that kind can start. `gpumetrics doctor` says why.");
     return std::make_shared<CompositeSource>(std::move(children));
+}
+
+std::unique_ptr<ActivityFeed> Context::open_activity(std::string_view name) {
+    Provider& provider = provider_named(name);
+    if (is_disabled(provider.info().name)) refuse_to_start(provider.info().name, probe(provider, {}));
+    std::unique_ptr<ActivityFeed> feed = provider.open_activity();
+    if (!feed) fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", quoted(name), " does not report GPU activity.");
+    return feed;
 }
 
 std::shared_ptr<IMetricsSource> Context::create_source(const gpum_source_desc& desc) {

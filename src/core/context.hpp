@@ -26,6 +26,7 @@ public:
     [[nodiscard]] std::span<Provider* const> listed_providers() const { return listed_; }
     const Probe& probe(Provider& provider, const gpum_device_id& device);
     std::shared_ptr<IMetricsSource> create_source(const gpum_source_desc& desc);
+    std::unique_ptr<ActivityFeed> open_activity(std::string_view name);
     [[nodiscard]] Provider& provider_named(std::string_view name) const;
     void add_provider(std::unique_ptr<Provider> provider);
 

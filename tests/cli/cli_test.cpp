@@ -40,8 +40,8 @@ TEST_CASE("doctor shows the devices and every source") {
     CHECK(contains(report["devices"][0]["name"].get<std::string>(), "llvmpipe"));
     CHECK(field_of(report["sources"], "name") ==
           std::vector<std::string>{"vulkan", "vulkan.counters", "opengl", "opengl.intel", "opengl.amd", "nvidia.nvml",
-                                   "nvidia.range", "nvidia.pm", "drm", "intel.md", "intel.ze", "powervr", "process",
-                                   "derived"});
+                                   "nvidia.range", "nvidia.pm", "nvidia.activity", "drm", "intel.md", "intel.ze",
+                                   "powervr", "process", "derived"});
     // Both APIs see the one software renderer.
     CHECK(report["devices"].size() == 1);
     for (const json& source : report["sources"]) {

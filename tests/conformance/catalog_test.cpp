@@ -130,10 +130,11 @@ TEST_CASE_METHOD(Subject, "each option of a prototype gives an instance, and pre
     }
 }
 
-TEST_CASE("every built-in source is under this suite somewhere", "[.built-in]") {
+TEST_CASE("every built-in source of metrics is under this suite somewhere", "[.built-in]") {
     const gpumetrics::Context context;
     for (const gpum_provider_info& provider : context.providers()) {
         CAPTURE(provider.name);
-        CHECK(std::ranges::count(sources_under_test(), provider.name) == 1);
+        CHECK(std::ranges::count(sources_under_test(), provider.name) ==
+              (provider.type != GPUM_SOURCE_ACTIVITY ? 1 : 0));
     }
 }

@@ -49,12 +49,13 @@ struct Objects : NullSession {
     gpumetrics::Batch batch{gpum_batch{}};
     gpumetrics::Recorder recorder;
     gpum_vk_submit prepared{};
+    gpumetrics::Capture capture{context, {.keep_ns = 1}};
 
     [[nodiscard]] std::vector<uint64_t> ids() const {
         return {gpum_context(context).id, gpum_source(source).id,     gpum_selection(selection).id,
                 gpum_session(session).id, gpum_recorder(recorder).id, prepared.id,
                 gpum_reader(reader).id,   batch->handle.id,           gpum_stats(stats).id,
-                gpum_plan(plan).id,       gpum_sampler(sampler).id};
+                gpum_plan(plan).id,       gpum_sampler(sampler).id,   gpum_capture(capture).id};
     }
 };
 
@@ -105,6 +106,10 @@ struct Spoiler : Objects {
     std::vector<uint64_t> stale = Objects().ids();
     Objects newer;
     std::vector<uint64_t> alive = ids();
+    // A process has one at a time.
+    const uint64_t stale_timeline = stale.emplace_back(gpum_timeline(gpumetrics::Timeline(context)).id);
+    gpumetrics::Timeline timeline{context};
+    const uint64_t alive_timeline = alive.emplace_back(gpum_timeline(timeline).id);
     std::set<std::string> covered;
 };
 
@@ -217,6 +222,30 @@ TEST_CASE_METHOD(Spoiler,
     SPOIL(gpum_stats_add, stats, batch);
     SPOIL(gpum_stats_snapshot, stats, output<gpum_snapshot>());
 
+    SPOIL(gpum_timeline_create, context, Optional{input<gpum_timeline_desc>()}, output<gpum_timeline>());
+    SPOIL(gpum_timeline_destroy, timeline);
+    SPOIL(gpum_timeline_create_reader, timeline, Optional{input<gpum_reader_desc>()}, output<gpum_reader>());
+    SPOIL(gpum_timeline_flush, timeline);
+    SPOIL(gpum_timeline_pause, timeline);
+    SPOIL(gpum_timeline_resume, timeline);
+    SPOIL(gpum_timeline_get_info, timeline, output<gpum_timeline_info>());
+    SPOIL(gpum_event_name_intern, "name");
+    SPOIL(gpum_event_record, input<gpum_event_desc>());
+    SPOIL(gpum_site_resolve, output<gpum_site>());
+    SPOIL(gpum_thread_set_name, "name");
+    SPOIL(gpum_capture_create, context, input<gpum_capture_desc>(), output<gpum_capture>());
+    SPOIL(gpum_capture_add_session, capture, session);
+    SPOIL(gpum_capture_add_sampler, capture, sampler);
+    SPOIL(gpum_capture_add_timeline, capture, timeline);
+    SPOIL(gpum_capture_add_batch, capture, batch);
+    SPOIL(gpum_capture_flush, capture);
+    SPOIL(gpum_capture_save, capture, output<gpum_output>());
+    SPOIL(gpum_capture_get_info, capture, output<gpum_capture_info>());
+    SPOIL(gpum_capture_close, capture);
+    SPOIL(gpum_file_open, context, input<gpum_file_desc>(), output<gpum_reader>());
+    SPOIL(gpum_file_get_info, reader, output<gpum_file_info>());
+    SPOIL(gpum_file_export, reader, input<gpum_export_desc>());
+
     SPOIL(gpum_vk_get_requirements, context, input<gpum_vk_requirements_desc>(), output<gpum_vk_requirements>());
     SPOIL(gpum_vk_get_enabled_features, &device_info, output<gpum_vk_features>());
     SPOIL(gpum_vk_session_create, context, &session_desc, output<gpum_session>());
@@ -238,7 +267,8 @@ TEST_CASE_METHOD(Spoiler,
     for (const uint64_t id : stale) CHECK(gpum_handle_is_alive(id) == 0);
     // The rest take no handle and no pointer.
     covered.insert({"gpum_abi_version", "gpum_last_error", "gpum_last_error_message", "gpum_handle_is_alive",
-                    "gpum_value_to_double"});
+                    "gpum_value_to_double", "gpum_now_ns", "gpum_zone_begin", "gpum_zone_end", "gpum_zone_next",
+                    "gpum_mark", "gpum_value_i64", "gpum_value_f64", "gpum_thread_set_context"});
     std::ifstream exports(GPUM_EXPORTS_FILE);
     REQUIRE(exports.good());
     for (std::string name; std::getline(exports, name);) {
@@ -357,6 +387,11 @@ TEST_CASE("enumerators have names") {
         {gpum_result_string(GPUM_ERROR_DEVICE_LOST), "device_lost"},
         {gpum_result_string(INT32_MIN), "unknown"},
         {gpum_status_string(GPUM_STATUS_DEVICE_LOST), "device_lost"},
+        {gpum_result_string(GPUM_ERROR_BAD_FILE), "bad_file"},
+        {gpum_stream_kind_string(GPUM_STREAM_TIMELINE), "timeline"},
+        {gpum_event_kind_string(GPUM_EVENT_ACTIVITY), "activity"},
+        {gpum_codec_string(GPUM_CODEC_DENSE), "dense"},
+        {gpum_export_format_string(GPUM_EXPORT_CSV), "csv"},
         {gpum_status_string(200), "unknown"},
         {gpum_storage_string(GPUM_STORAGE_BOOL), "bool"},
         {gpum_log_level_string(GPUM_LOG_ERROR), "error"},

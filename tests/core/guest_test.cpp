@@ -4,6 +4,9 @@
 #include "support/rows.hpp"
 
 #include <dlfcn.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -94,6 +97,10 @@ TEST_CASE("a thread that used the library may exit after it is unloaded") {
     std::promise<bool> used;
     std::promise<void> unloaded;
     const std::jthread thread([&] {
+#ifdef __SANITIZE_ADDRESS__
+        // Its last error's message is lost, as docs/abi.md says.
+        const __lsan::ScopedDisabler known_leak;
+#endif
         used.set_value(use(library));
         unloaded.get_future().wait();
     });
@@ -101,6 +108,22 @@ TEST_CASE("a thread that used the library may exit after it is unloaded") {
     dlclose(library);
     CHECK(copy.load(RTLD_NOLOAD) == nullptr);
     unloaded.set_value();
+}
+
+TEST_CASE("a library that has had events stays loaded, for the threads that have its buffers") {
+    const PrivateCopy copy("-events.so");
+    void* library = copy.load();
+    gpum_context context{};
+    gpum_timeline timeline{};
+    REQUIRE(FIND(library, gpum_context_create)(nullptr, &context) == GPUM_SUCCESS);
+    REQUIRE(FIND(library, gpum_timeline_create)(context, nullptr, &timeline) == GPUM_SUCCESS);
+    std::jthread([&] {
+        FIND(library, gpum_mark)(FIND(library, gpum_event_name_intern)("mark"));
+        FIND(library, gpum_timeline_destroy)(timeline);
+        FIND(library, gpum_context_destroy)(context);
+        dlclose(library);
+    }).join();
+    CHECK(copy.load(RTLD_NOLOAD) == library);
 }
 
 TEST_CASE("two private copies coexist") {

@@ -39,6 +39,7 @@ CUresult cuLaunchKernel(CUfunction, unsigned blocks, unsigned, unsigned, unsigne
     NvidiaMachine& machine = nvidia_machine();
     const std::scoped_lock lock(machine.mutex);
     machine.blocks_launched += blocks;
+    if (machine.trace_launch) machine.trace_launch(blocks);
     if (!machine.is_busy_at(nvidia_now_ns())) machine.first_launch_ns = nvidia_now_ns();
     machine.last_launch_ns = nvidia_now_ns();
     return CUDA_SUCCESS;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <string>
@@ -43,6 +44,12 @@ struct NvidiaMachine {
     int pm_starts = 0;
     bool overflows = false;
     std::string metric_without_value;
+
+    // CUPTI's activity. A launch makes a kernel's record, and a test adds others through this.
+    std::function<void(const void* record, size_t size)> trace;
+    std::function<void(unsigned blocks)> trace_launch;
+    size_t dropped_records = 0;
+    bool has_subscriber = false;
 };
 
 NvidiaMachine& nvidia_machine();

@@ -27,6 +27,9 @@ struct Client {
     std::optional<unsigned> requested_group;
     unsigned readings_left = 0;
     int64_t last_reading_ns = 0;
+    bool records_packets = false;
+    std::vector<PowerVr::Packet> packets;
+    std::vector<PowerVr::Packet> given_packets;
 };
 
 int64_t now_ns() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
@@ -99,6 +102,9 @@ int PVRScopeReadCounters(void* handle, void* out) {
     const std::scoped_lock lock(powervr().mutex);
     Client& client = *static_cast<Client*>(handle);
     powervr().drain_times_ns.push_back(now_ns());
+    for (const PowerVr::Packet& packet : std::exchange(powervr().packets, {})) {
+        if (client.records_packets) client.packets.push_back(packet);
+    }
     if (out == nullptr || !powervr().has_data) return 0;
     if (now_ns() - std::exchange(client.last_reading_ns, now_ns()) > 252'000'000'000) return 0;
     auto& reading = *static_cast<Reading*>(out);
@@ -114,6 +120,16 @@ int PVRScopeReadCounters(void* handle, void* out) {
         client.requested_group.reset();
     }
     return 1;
+}
+
+// The first call turns recording on. What it gives lasts until the next.
+const void* PVRScopeReadTimingData(void* handle, unsigned* count) {
+    const std::scoped_lock lock(powervr().mutex);
+    Client& client = *static_cast<Client*>(handle);
+    client.records_packets = true;
+    client.given_packets = std::exchange(client.packets, {});
+    *count = static_cast<unsigned>(client.given_packets.size());
+    return *count != 0 ? client.given_packets.data() : nullptr;
 }
 
 void PVRScopeSetGroup(void* handle, unsigned group) {

@@ -16,6 +16,12 @@ struct PowerVr {
         float value;
     };
 
+    struct Packet {
+        unsigned event;
+        double seconds;
+        unsigned process_id;
+    };
+
     PowerVr();
     void reset();
 
@@ -25,6 +31,8 @@ struct PowerVr {
     unsigned start_result = 0;
     bool has_data = true;
     unsigned readings_to_switch = 0; // After a request for a group.
+
+    std::vector<Packet> packets; // In the driver's ring. A drain takes them if recording is on.
 
     int clients = 0;
     unsigned active_group = 0;

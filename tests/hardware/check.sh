@@ -27,20 +27,20 @@ checked=0
 check() {
     local source=$1 log=$recordings/$1.log result=passed
     if ! grep -q "^$source,true," <<<"$sources"; then
-        printf '%-14s %-8s %s\n' "$source" 'not run' "$(grep "^$source," <<<"$sources" | cut -d, -f3)"
+        printf '%-16s %-8s %s\n' "$source" 'not run' "$(grep "^$source," <<<"$sources" | cut -d, -f3)"
         return
     fi
     checked=$((checked + 1))
     timeout -s KILL 120 "$here/bin/$2" "${@:3}" >"$log" 2>&1 || { result=FAILED && status=1; }
-    printf '%-14s %-8s %s %s\n' "$source" "$result" "$(grep -oP '[0-9]+ assertions?|^assertions:.*' "$log" | tail -n 1)" \
+    printf '%-16s %-8s %s %s\n' "$source" "$result" "$(grep -oP '[0-9]+ assertions?|^assertions:.*' "$log" | tail -n 1)" \
         "$(grep -m 1 -oP '^device: \K.*' "$log" | sed 's/^/on /')"
     [[ $result == passed ]] || tail -n 60 "$log" >>"$work/failures"
 }
 
-printf '\n%-14s %s\n' source result
+printf '\n%-16s %s\n' source result
 check vulkan vulkan_test --filenames-as-tags '[#known_answers_test]~the validation layer*,[#timing_test]'
 check opengl opengl_test --filenames-as-tags '[#known_answers_test]'
-for source in nvidia.nvml nvidia.range nvidia.pm drm; do check "$source" hardware_test "[$source]"; done
+for source in nvidia.nvml nvidia.range nvidia.pm nvidia.activity drm; do check "$source" hardware_test "[$source]"; done
 
 for source in nvidia.nvml drm; do
     grep -q "^$source,true," <<<"$sources" || continue

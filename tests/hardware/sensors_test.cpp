@@ -1,5 +1,6 @@
 // Known answers for a real GPU's sensors and counters. Each tag is the source that it needs.
 #include "cuda_driver.h"
+#include "support/events.hpp"
 #include "support/sampling.hpp"
 
 #include <gpumetrics/cuda.hpp>
@@ -116,6 +117,24 @@ TEST_CASE("PM sampling tells a busy GPU from an idle one, and its samples fill t
     const Row busy = sampling.tick();
     CHECK(busy.number(active) > 50);
     CHECK(busy.number(time) == Approx(static_cast<double>(busy.end_ns - busy.start_ns)).epsilon(0.2));
+}
+
+TEST_CASE("each kernel is on the timeline, between its launch and the wait for it", "[nvidia.activity]") {
+    const gpumetrics::Context context;
+    cuda_open();
+    gpumetrics::Timeline timeline(context, {.activity = "nvidia.activity"});
+    const gpumetrics::Reader reader(timeline);
+    const int64_t before_ns = gpum_now_ns();
+    for (int i = 0; i < 1000; ++i) cuda_launch(10);
+    cuda_finish();
+    const int64_t after_ns = gpum_now_ns();
+    timeline.flush();
+    const Events seen(reader);
+    REQUIRE(seen.all.size() == 1000);
+    std::cout << seen.all.front() << " on " << seen.all.front().track << '\n';
+    CHECK(seen.all.front().start_ns >= before_ns - 50'000);
+    CHECK(seen.all.back().time_ns <= after_ns + 50'000);
+    CHECK(seen.dropped == 0);
 }
 
 TEST_CASE("every metric that the kernel's driver has gives a value", "[drm]") {

@@ -17,6 +17,7 @@ set_target_properties(nvml_double PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
 set_target_properties(cuda_double PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_link_libraries(cuda_double PUBLIC nvml_double)
 # What the double does not define is found in the real library behind it.
+target_sources(cupti_double PRIVATE ../doubles/cupti_activity.cpp)
 target_include_directories(cupti_double SYSTEM PRIVATE ${cupti}/include)
 target_link_libraries(cupti_double PRIVATE cuda_double ${cupti}/lib/libcupti.so)
 
@@ -28,9 +29,10 @@ foreach(version cupti cupti12 cupti-crashing)
     target_link_libraries(declarations_${version} PRIVATE nvidia_headers)
 endforeach()
 
-gpum_add_test_program(nvidia_test catalog_test.cpp nvml_test.cpp pm_test.cpp prometheus_test.cpp range_test.cpp ../doubles/host_clock.cpp
+gpum_add_test_program(nvidia_test activity_test.cpp catalog_test.cpp nvml_test.cpp pm_test.cpp prometheus_test.cpp range_test.cpp ../doubles/host_clock.cpp
     ../doubles/kernel_files.cpp)
 target_include_directories(nvidia_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(nvidia_test SYSTEM PRIVATE ${cupti}/include)
 target_link_libraries(nvidia_test PRIVATE test_cli example_cuda_common nvml_double)
 add_dependencies(nvidia_test cupti_double)
 target_compile_definitions(nvidia_test PRIVATE GPUM_TOOLS_DIR="${GPUM_NVIDIA_TOOLS}")

@@ -4,6 +4,8 @@
 
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <cuda.h>
+#include <cupti_activity.h>
+#include <cupti_callbacks.h>
 #include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
@@ -31,6 +33,8 @@ template <class Ours, class Theirs> constexpr bool is_like() {
         return is_like<std::remove_pointer_t<Ours>, std::remove_pointer_t<Theirs>>();
     } else if constexpr (std::is_void_v<Ours>) {
         return true;
+    } else if constexpr (std::is_function_v<Ours>) {
+        return std::is_function_v<Theirs>;
     } else if constexpr (std::is_class_v<Ours>) {
         return Checked<Ours, Theirs>::value;
     } else {
@@ -241,6 +245,25 @@ CALL(PmGetTimes, cuptiPmSamplingCounterDataGetSampleInfo, CUpti_PmSampling_Count
      HEAD&& FIELD(sampler, pPmSamplingObject) && FIELD(data, pCounterDataImage) && FIELD(size, counterDataImageSize) &&
          FIELD(index, sampleIndex) && FIELD(start_ns, startTimestamp) && FIELD(end_ns, endTimestamp));
 
+#define ACTIVITY(OurStruct, TheirStruct, condition)                                                \
+    LAYOUT(cupti::OurStruct, TheirStruct,                                                          \
+           sizeof(Ours) <= sizeof(Theirs) && FIELD(head.kind, kind) && FIELD(head.start, start) && \
+               FIELD(head.end, end) && FIELD(device, deviceId) && FIELD(stream, streamId) &&       \
+               FIELD(correlation, correlationId) && (condition))
+ACTIVITY(KernelRecord, CUpti_ActivityKernel9, FIELD(name, name));
+#if CUPTI_API_VERSION >= 130100
+ACTIVITY(KernelRecord, CUpti_ActivityKernel10, FIELD(name, name));
+ACTIVITY(KernelRecord, CUpti_ActivityKernel11, FIELD(name, name));
+#endif
+ACTIVITY(MemoryRecord, CUpti_ActivityMemcpy6, FIELD(head.bytes, bytes) && FIELD(head.copy_kind, copyKind));
+ACTIVITY(MemoryRecord, CUpti_ActivityMemset4, FIELD(head.bytes, bytes));
+ACTIVITY(PeerCopyRecord, CUpti_ActivityMemcpyPtoP4, FIELD(head.bytes, bytes) && FIELD(head.copy_kind, copyKind));
+SAME(cupti::ActivityKind::copy, CUPTI_ACTIVITY_KIND_MEMCPY);
+SAME(cupti::ActivityKind::memset, CUPTI_ACTIVITY_KIND_MEMSET);
+SAME(cupti::ActivityKind::kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+SAME(cupti::ActivityKind::peer_copy, CUPTI_ACTIVITY_KIND_MEMCPY2);
+SAME(cupti::flush_forced, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+
 SAME(cupti::Result::success, CUPTI_SUCCESS);
 SAME(cupti::Result::out_of_memory, CUPTI_ERROR_OUT_OF_MEMORY);
 SAME(cupti::Result::hardware, CUPTI_ERROR_HARDWARE);
@@ -270,6 +293,18 @@ SAME(cupti::data_is_full, CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL
 // NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression, misc-redundant-expression)
 
 static_assert(is_like_function<cupti::GetVersion, decltype(cuptiGetVersion)>);
+static_assert(is_like_function<cupti::ApiCallback, std::remove_pointer_t<CUpti_CallbackFunc>>);
+static_assert(is_like_function<cupti::BufferRequest, std::remove_pointer_t<CUpti_BuffersCallbackRequestFunc>>);
+static_assert(is_like_function<cupti::BufferReturn, std::remove_pointer_t<CUpti_BuffersCallbackCompleteFunc>>);
+static_assert(is_like_function<cupti::Subscribe, decltype(cuptiSubscribe)>);
+static_assert(is_like_function<cupti::Unsubscribe, decltype(cuptiUnsubscribe)>);
+static_assert(is_like_function<cupti::SetClock, decltype(cuptiActivityRegisterTimestampCallback)>);
+static_assert(is_like_function<cupti::SetBufferCallbacks, decltype(cuptiActivityRegisterCallbacks)>);
+static_assert(is_like_function<cupti::SwitchActivity, decltype(cuptiActivityEnable)>);
+static_assert(is_like_function<cupti::SwitchActivity, decltype(cuptiActivityDisable)>);
+static_assert(is_like_function<cupti::NextRecord, decltype(cuptiActivityGetNextRecord)>);
+static_assert(is_like_function<cupti::CountDropped, decltype(cuptiActivityGetNumDroppedRecords)>);
+static_assert(is_like_function<cupti::FlushActivity, decltype(cuptiActivityFlushAll)>);
 static_assert(is_like_function<cupti::CudaInit, decltype(cuInit)>);
 static_assert(is_like_function<cupti::CudaDeviceAt, decltype(cuDeviceGetByPCIBusId)>);
 static_assert(is_like_function<cupti::CudaCurrentContext, decltype(cuCtxGetCurrent)>);

@@ -14,7 +14,7 @@ expect 'sm__ctas_launched +1000 cta +valid'
 
 nvidia_smi_says '81920, 3072, 41, 120.5, 2619'
 output=$("$work/packed/check.sh" "$work/out")
-for source in nvidia.nvml nvidia.range nvidia.pm; do expect "^$source +passed"; done
+for source in nvidia.nvml nvidia.range nvidia.pm nvidia.activity; do expect "^$source +passed"; done
 expect '^drm +not run +disabled'
 output=$(tar -tzf "$work/out/recordings.tar.gz")
 for file in GH100-range-1-pass.data GH100-pm-1-pass.txt nvidia.nvml.jsonl; do expect "$file"; done
@@ -23,5 +23,5 @@ output=$(GPUMETRICS_DISABLE=drm,nvidia "$work/packed/check.sh" "$work/out")
 for source in vulkan opengl; do expect "^$source +passed .* on llvmpipe"; done
 
 nvidia_smi_says '40960, 3072, 41, 120.5, 2619'
-if output=$(GPUMETRICS_DISABLE=drm,nvidia.pm,nvidia.range "$work/packed/check.sh" "$work/out" 2>&1); then exit 1; fi
+if output=$(GPUMETRICS_DISABLE=drm,nvidia.pm,nvidia.range,nvidia.activity "$work/packed/check.sh" "$work/out" 2>&1); then exit 1; fi
 expect '^nvidia.nvml +FAILED'

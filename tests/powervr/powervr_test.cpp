@@ -1,6 +1,7 @@
 #include "cli/run.hpp"
 #include "doubles/host_clock.hpp"
 #include "doubles/pvrscope.hpp"
+#include "support/events.hpp"
 #include "support/sampling.hpp"
 
 #include <nlohmann/json.hpp>
@@ -211,6 +212,47 @@ TEST_CASE_METHOD(Scoped, "a window can be longer than PVRScope's longest reading
             std::this_thread::sleep_for(5ms);
     }
     CHECK(sampling.tick().number(frame_rate) == Approx(60));
+}
+
+TEST_CASE_METHOD(Scoped, "timing packets are paired across reads, for each engine and process") {
+    gpumetrics::Timeline timeline(context, {.activity = "powervr"});
+    const gpumetrics::Reader reader(timeline);
+    const Sampling beside(context, frame_rate);
+    const int64_t before_ns = gpum_now_ns();
+    // The host's clock, or one with another origin.
+    const double now = GENERATE(true, false) ? static_cast<double>(before_ns) / 1e9 : 0.5;
+    const auto send = [&](const std::vector<PowerVr::Packet>& packets) {
+        locked([&] { gpu.packets = packets; });
+        timeline.flush();
+    };
+    std::vector<PowerVr::Packet> begins{{3, now - 0.01, 99}};
+    std::vector<PowerVr::Packet> ends;
+    for (unsigned engine = 0; engine < 6; ++engine) {
+        begins.push_back({2 * engine, now - 0.008, 10});
+        ends.push_back({(2 * engine) + 1, now - 0.007 + (engine * 0.001), 10});
+    }
+    begins.push_back({4, now - 0.004, 11});
+    ends.push_back({5, now, 11});
+    send(begins);
+    send(ends);
+    // An end with no begin, a begin with no end, an unknown event, and a task that outlasts the timeline.
+    send({{5, now, 11}, {0, now, 10}, {0, now, 10}, {40, now, 10}});
+    const int64_t after_ns = gpum_now_ns();
+    timeline = {};
+
+    const Events seen(reader);
+    REQUIRE(seen.outline() == "@Compute @Tiler @Renderer @2D @RTU @SHG @Renderer");
+    for (size_t i = 0; i < 7; ++i) {
+        const Event& task = seen.all[i];
+        CHECK(std::abs(task.time_ns - task.start_ns - (i < 6 ? static_cast<int64_t>(i + 1) : 4) * 1'000'000) <= 2);
+        CHECK(std::tuple(task.track, task.process_id, task.track_flags) ==
+              std::tuple("PowerVR " + task.name, i < 6 ? 10U : 11U,
+                         uint32_t{GPUM_TRACK_GPU | GPUM_TRACK_TIME_ESTIMATED}));
+    }
+    CHECK(seen.all.back().time_ns >= before_ns - 2);
+    CHECK(seen.all.back().time_ns <= after_ns);
+    CHECK(seen.dropped == 4);
+    CHECK(gpu.clients == 1);
 }
 
 TEST_CASE_METHOD(FreshGpu, "each way in which PVRScope fails to start has its own message") {

@@ -42,6 +42,19 @@ struct SamplingOptions {
     bool all_devices = false;
 };
 
+struct SampleOptions {
+    uint64_t count = 0; // 0 is no limit.
+    std::optional<std::string> capture;
+    gpum_codec codec = GPUM_CODEC_FAST;
+    bool prints = true;
+};
+
+struct ExportOptions {
+    std::string capture;
+    std::optional<gpum_export_format> format;
+    std::optional<std::string> output;
+};
+
 inline const char* or_none(const std::optional<std::string>& text) { return text ? text->c_str() : nullptr; }
 std::string selection_from(const std::vector<std::string>& parts);
 // Its PCI address, or else its UUID.
@@ -56,10 +69,11 @@ void doctor(const gpumetrics::Context& context, const CommonOptions& common);
 void list(const gpumetrics::Context& context, const CommonOptions& common, const ListOptions& options);
 void describe(const gpumetrics::Context& context, const CommonOptions& common, const std::string& name);
 void plan(const gpumetrics::Context& context, const CommonOptions& common, const PlanOptions& options);
-// These two give whether every device lasted to the end. A `count` of 0 is no limit.
+// These two give whether every device lasted to the end.
 bool sample(const gpumetrics::Context& context, const CommonOptions& common, const SamplingOptions& options,
-            uint64_t count);
+            const SampleOptions& own);
 bool serve(const gpumetrics::Context& context, const CommonOptions& common, const SamplingOptions& options,
            const std::string& address);
+void export_capture(const gpumetrics::Context& context, const ExportOptions& options);
 
 } // namespace cli

@@ -97,7 +97,7 @@ void log_warning(void* /*user_data*/, gpum_log_level level, const char* message)
 }
 
 int run(int argc, char** argv) {
-    CLI::App app("Shows the GPUs and what can be measured on them, and samples them.", "gpumetrics");
+    CLI::App app("Shows the GPUs and what can be measured on them, samples them, and converts captures.", "gpumetrics");
     app.set_version_flag("--version", std::string("gpumetrics ") + gpum_version_string());
     app.require_subcommand(0, 1);
     CommonOptions common;
@@ -140,6 +140,7 @@ int run(int argc, char** argv) {
 
     SamplingOptions sampling;
     int64_t count = 0;
+    SampleOptions sample_options;
     CLI::App& sample_command =
         with_sampling(add_command(app, "sample", "Show metrics over time", common), sampling, "Default: 100ms");
     with_format(sample_command, common, "Default: a live table on a terminal, else jsonl");
@@ -147,6 +148,28 @@ int run(int argc, char** argv) {
         ->transform(CLI::Validator(parse_positive, ""))
         ->type_name("N");
     sample_command.add_flag("--all-devices", sampling.all_devices, "Not only the first")->excludes("--device");
+    CLI::Option* const capture_option =
+        sample_command
+            .add_option("-o,--output", sample_options.capture,
+                        "Write a capture. Nothing is then printed, except on a terminal or with --format")
+            ->type_name("FILE.gpum");
+    const std::map<std::string, gpum_codec> codecs{{"fast", GPUM_CODEC_FAST}, {"dense", GPUM_CODEC_DENSE}};
+    sample_command.add_option("--codec", sample_options.codec, "Default: fast")
+        ->transform(one_of(codecs))
+        ->type_name("")
+        ->needs(capture_option);
+
+    ExportOptions export_options;
+    gpum_export_format export_format = 0;
+    std::map<std::string, gpum_export_format> export_formats;
+    for (gpum_export_format format = 0; format <= GPUM_EXPORT_CSV; ++format)
+        export_formats[gpum_export_format_string(format)] = format;
+    CLI::App& export_command = *app.add_subcommand("export", "Convert a capture");
+    export_command.add_option("FILE", export_options.capture, "A .gpum capture")->required()->type_name("");
+    export_command.add_option("--format", export_format, "Default: by the output's ending, or jsonl")
+        ->transform(one_of(export_formats))
+        ->type_name("");
+    export_command.add_option("-o,--output", export_options.output, "Default: standard output")->type_name("OUT");
 
     std::string address = "127.0.0.1:9464";
     CLI::App& serve_command = with_sampling(
@@ -159,8 +182,12 @@ int run(int argc, char** argv) {
         return app.exit(error) == 0 ? 0 : exit_usage;
     }
 
-    if (sample_command.parsed() && sample_command.count("--format") == 0 && isatty(STDOUT_FILENO) == 0)
+    sample_options.count = static_cast<uint64_t>(count);
+    if (sample_command.parsed() && sample_command.count("--format") == 0 && isatty(STDOUT_FILENO) == 0) {
         common.format = Format::jsonl;
+        sample_options.prints = !sample_options.capture;
+    }
+    if (export_command.count("--format") != 0) export_options.format = export_format;
     if (serve_command.parsed() && sampling.period_ns == 0) sampling.period_ns = 1'000'000'000;
     // A process may be on any device.
     sampling.all_devices = sampling.all_devices || serve_command.parsed() || sampling.pid != 0;
@@ -189,9 +216,11 @@ int run(int argc, char** argv) {
     } else if (plan_command.parsed()) {
         plan(context, common, plan_options);
     } else if (sample_command.parsed()) {
-        devices_lasted = sample(context, common, sampling, static_cast<uint64_t>(count));
+        devices_lasted = sample(context, common, sampling, sample_options);
     } else if (serve_command.parsed()) {
         devices_lasted = serve(context, common, sampling, CLI::detail::trim_copy(address));
+    } else if (export_command.parsed()) {
+        export_capture(context, export_options);
     } else {
         std::cerr << app.help();
         return exit_usage;

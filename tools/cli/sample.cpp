@@ -183,8 +183,10 @@ void mention_losses(const SampledDevice& device, uint64_t dropped) {
 } // namespace
 
 bool sample(const gpumetrics::Context& context, const CommonOptions& common, const SamplingOptions& options,
-            uint64_t count) {
+            const SampleOptions& own) {
     Samplers samplers(context, common, options);
+    gpumetrics::Capture capture;
+    if (own.capture) capture = gpumetrics::Capture(context, {.codec = own.codec, .output = {own.capture->c_str()}});
     const std::span<SampledDevice> devices = samplers.devices();
     const std::vector<std::string> names = column_names(devices);
     Table table(devices, names);
@@ -197,18 +199,21 @@ bool sample(const gpumetrics::Context& context, const CommonOptions& common, con
 
     const auto take = [&](size_t index, const Batch& batch) {
         SampledDevice& device = devices[index];
+        if (own.capture) capture.add(batch);
         switch (common.format) {
         case Format::table: table.add(index, batch); break;
         case Format::json: std::cout << std::exchange(separator, ",\n") << json_of(device, batch); break;
-        case Format::jsonl: std::cout << json_of(device, batch) << '\n'; break;
+        case Format::jsonl:
+            if (own.prints) std::cout << json_of(device, batch) << '\n';
+            break;
         case Format::csv: print_csv_row(json_of(device, batch), names);
         }
         std::cout.flush();
         dropped[index] = batch->dropped_rows;
-        if (++taken[index] != count) return;
+        if (++taken[index] != own.count) return;
         device.sampler.stop();
         // The last that was asked for may be the one that found the loss.
-        device.is_done = device.sampler.info().is_device_lost == 0 || device.sampler.info().samples > count;
+        device.is_done = device.sampler.info().is_device_lost == 0 || device.sampler.info().samples > own.count;
     };
     const bool all_lasted =
         samplers.run(take, [&] { return std::cout && !std::ranges::all_of(devices, &SampledDevice::is_done); });
@@ -216,6 +221,7 @@ bool sample(const gpumetrics::Context& context, const CommonOptions& common, con
     if (common.format == Format::table) table.draw();
     if (common.format == Format::json) std::cout << "\n]\n";
     for (size_t i = 0; i < devices.size(); ++i) mention_losses(devices[i], dropped[i]);
+    if (own.capture) capture.close();
     return all_lasted;
 }
 

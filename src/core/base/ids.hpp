@@ -22,6 +22,8 @@ enum class IdType : uint8_t {
     reserved_scope,
     plan,
     sampler,
+    timeline,
+    capture,
 };
 
 constexpr uint32_t max_id_index = 0xFFFFFF;

@@ -32,8 +32,8 @@ const Name& NameTable::insert(std::string_view bytes, size_t hash) {
     const std::scoped_lock lock(mutex_);
     if (const Name* raced = find(bytes, hash)) return *raced;
     if (names_.size() == max_names || total_bytes_ + bytes.size() > max_total_bytes) {
-        fail(GPUM_ERROR_OUT_OF_MEMORY, "The context has no room for the name ", quoted(bytes), ": it holds at most ",
-             max_names, " names and ", max_total_bytes, " bytes. Put numbers that keep changing in the tag.");
+        fail(GPUM_ERROR_OUT_OF_MEMORY, "There is no room for the name ", quoted(bytes), ": the limits are ", max_names,
+             " names and ", max_total_bytes, " bytes. Put numbers that keep changing in the tag or the context id.");
     }
 
     if (names_.size() == indices_.back().by_number.size()) {

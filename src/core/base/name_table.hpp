@@ -67,6 +67,10 @@ public:
     }
 
     const Name& operator[](uint32_t number) const { return *index_.load(std::memory_order_acquire)->by_number[number]; }
+    [[nodiscard]] uint32_t size() const { return count_.load(std::memory_order_acquire); }
+
+    // Held across a fork, so that the child can go on using the table.
+    std::mutex& mutex() { return mutex_; }
 
 private:
     static constexpr uint32_t guess_bits = 13;

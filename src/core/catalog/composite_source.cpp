@@ -29,6 +29,7 @@ void CompositeSource::admit(const IMetricsSource& child) {
     }
     if (is_default(info_.device)) {
         info_.device = info.device;
+        info_.device_name = info.device_name;
     } else if (!is_default(info.device) && !is_same_device(info_.device, info.device)) {
         fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", quoted(info.name), " is on another device than the rest.");
     }

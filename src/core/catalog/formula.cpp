@@ -158,6 +158,20 @@ Formula Formula::input(uint32_t number) {
     return formula;
 }
 
+std::optional<Formula> Formula::of_steps(std::vector<Step> steps, size_t input_count) {
+    size_t depth = 0;
+    for (const Step& step : steps) {
+        const size_t operands = step.operation <= Operation::input ? 0 : step.operation == Operation::negate ? 1 : 2;
+        if (step.operation > Operation::max || depth < operands) return std::nullopt;
+        if (step.operation == Operation::input && step.input >= input_count) return std::nullopt;
+        depth = depth - operands + 1;
+    }
+    if (depth > 1 || steps.size() > max_steps) return std::nullopt;
+    Formula formula;
+    formula.steps_ = std::move(steps);
+    return formula;
+}
+
 std::vector<uint32_t> Formula::inputs() const {
     std::vector<uint32_t> numbers;
     for (const Step& step : steps_) {

@@ -3,6 +3,7 @@
 #include "core/base/value.hpp"
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,15 @@ public:
     static constexpr size_t max_nesting = 32;
     static constexpr size_t max_steps = 4096;
 
+    // Captures store these numbers.
+    enum class Operation : uint8_t { number, input, negate, add, subtract, multiply, divide, min, max };
+
+    struct Step {
+        Operation operation = Operation::number;
+        uint32_t input = 0;
+        double number = 0;
+    };
+
     struct Operand {
         double number = 0;
         gpum_status status = GPUM_STATUS_VALID;
@@ -26,7 +36,10 @@ public:
     // Parses `text` from `start` on. Errors quote all of it, and count columns from its beginning.
     static Formula parse(std::string_view text, size_t start, const Resolve& resolve);
     static Formula input(uint32_t number);
+    // Empty unless they are a whole formula, or none, over that many inputs.
+    static std::optional<Formula> of_steps(std::vector<Step> steps, size_t input_count);
 
+    [[nodiscard]] std::span<const Step> steps() const { return steps_; }
     [[nodiscard]] bool is_empty() const { return steps_.empty(); }
     // In order, each once.
     [[nodiscard]] std::vector<uint32_t> inputs() const;
@@ -40,14 +53,6 @@ public:
 
 private:
     class Parser;
-
-    enum class Operation : uint8_t { number, input, negate, add, subtract, multiply, divide, min, max };
-
-    struct Step {
-        Operation operation = Operation::number;
-        uint32_t input = 0;
-        double number = 0;
-    };
 
     static double apply(Operation operation, double left, double right);
 

@@ -15,6 +15,7 @@ struct SourceInfo {
     gpum_device_id device{}; // Zero for a source that is tied to no GPU.
     // Not real: it is had only by name, and supplies no portable name to a composite.
     bool is_simulated = false;
+    std::string device_name;
 };
 
 struct GroupPrefixes {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/error.hpp"
+#include "core/catalog/activity.hpp"
 #include "core/catalog/adapter.hpp"
 #include "core/catalog/device.hpp"
 
@@ -63,6 +64,8 @@ public:
     virtual Probe probe(const Device* device) = 0;
     // Called only after a probe that found it available, or for a chip.
     virtual std::unique_ptr<Adapter> open(const Target& target) = 0;
+    // Null if it reports none. Fails, with the remedy, if it cannot start.
+    virtual std::unique_ptr<ActivityFeed> open_activity() { return nullptr; }
 };
 
 using Providers = std::vector<std::unique_ptr<Provider>>;

@@ -257,8 +257,10 @@ Selection::Selection(std::shared_ptr<IMetricsSource> source, std::string_view te
     for (Choice& choice : choices) {
         const uint32_t index = choice.uri.empty() ? GPUM_NO_INDEX : catalog.find_metric(choice.uri);
         if (choice.uri.empty()) {
-            const MetricSpec spec{
-                .unit = choice.unit, .storage = GPUM_STORAGE_F64, .aggregation = GPUM_AGGREGATION_MEAN};
+            const MetricSpec spec{.unit = choice.unit,
+                                  .kind = GPUM_KIND_GENERIC,
+                                  .storage = GPUM_STORAGE_F64,
+                                  .aggregation = GPUM_AGGREGATION_MEAN};
             defined_.push_back({spec});
         }
         const Metric& metric = choice.uri.empty() ? defined_.back() : catalog.metrics()[index];
@@ -278,7 +280,10 @@ Selection::Selection(std::shared_ptr<IMetricsSource> source, std::string_view te
                             .storage = metric.storage,
                             .aggregation = metric.aggregation,
                             .boundaries = static_cast<gpum_boundary>(choice.boundaries & metric.boundaries),
-                            .is_exclusive = static_cast<uint8_t>(choice.is_exclusive)});
+                            .is_exclusive = static_cast<uint8_t>(choice.is_exclusive),
+                            .description = metric.description.c_str(),
+                            .kind = metric.kind,
+                            .direction = metric.direction});
         if (columns_.back().boundaries == 0)
             reject(columns_.size() - 1, "The driver measures it only for whole command buffers. Select it @frame.");
     }
@@ -287,12 +292,29 @@ Selection::Selection(std::shared_ptr<IMetricsSource> source, std::string_view te
         if (!recipe.candidates.empty())
             reject(column, veto(*recipe.metric, source_->supplier(recipe.candidates.front())));
     }
+    identify_columns();
+    for (const uint32_t column : derived_) reject_for_inputs(column);
+}
+
+Selection::Selection(std::span<const gpum_column> columns, size_t visible_count, std::vector<Formula> formulas)
+    : columns_(columns.begin(), columns.end()), visible_count_(visible_count) {
+    for (uint32_t index = 0; index < columns_.size(); ++index) {
+        gpum_column& column = columns_[index];
+        for (const char** text :
+             {&column.name, &column.uri, &column.unit, &column.unsupported_reason, &column.description})
+            *text = keep(*text);
+        if (!formulas[index].is_empty()) derived_.push_back(index);
+        recipes_.push_back({.formula = std::move(formulas[index])});
+    }
+    identify_columns();
+}
+
+void Selection::identify_columns() {
     for (size_t column = 0; column < visible_count_; ++column) {
         recipes_[column].identity =
             concat(columns_[column].name, "=",
                    recipes_[column].formula.spell([this](uint32_t input) { return columns_[input].name; }));
     }
-    for (const uint32_t column : derived_) reject_for_inputs(column);
 }
 
 std::vector<std::string> Selection::warnings() const {

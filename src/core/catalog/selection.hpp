@@ -28,6 +28,8 @@ public:
 
     // Instantiates and prepares the prototypes that `text` names, once all of it is known to be good.
     Selection(std::shared_ptr<IMetricsSource> source, std::string_view text, const Veto& veto = {});
+    // One that a capture stored. It has no source, and its recipes have only formulas. The strings are copied.
+    Selection(std::span<const gpum_column> columns, size_t visible_count, std::vector<Formula> formulas);
     Selection(const Selection&) = delete;
     Selection& operator=(const Selection&) = delete;
 
@@ -47,6 +49,7 @@ public:
     bool reject_for_inputs(size_t column);
 
 private:
+    void identify_columns();
     const char* keep(std::string text) { return strings_.emplace_back(std::move(text)).c_str(); }
 
     std::shared_ptr<IMetricsSource> source_; // Owns most of the columns' strings.

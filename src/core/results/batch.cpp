@@ -8,21 +8,31 @@
 
 namespace gpum {
 
+std::shared_ptr<Batch> Batch::of_events(std::shared_ptr<const Stream> stream, PathTable::View names,
+                                        std::shared_ptr<const EventLog> log) {
+    auto batch = std::make_shared<Batch>();
+    batch->stream = std::move(stream);
+    batch->path_view = names;
+    batch->log = std::move(log);
+    return batch;
+}
+
 void Batch::reset(std::shared_ptr<const Selection> new_selection) {
     selection = std::move(new_selection);
     completed_frames.clear();
+    submit_records.clear();
     lookup_.clear();
     row_count_ = value_stride_ = 0;
     is_derived_ = false;
 }
 
 void Batch::set_value_stride(size_t stride) {
-    const size_t columns = selection->columns().size();
-    values_.resize(std::max(values_.size(), columns * stride));
-    statuses_.resize(std::max(statuses_.size(), columns * stride));
-    for (size_t i = 1; i < columns && row_count_ > 0; ++i) {
+    const size_t count = selection->columns().size();
+    values_.resize(std::max(values_.size(), count * stride));
+    statuses_.resize(std::max(statuses_.size(), count * stride));
+    for (size_t i = 1; i < count && row_count_ > 0; ++i) {
         // In the order in which no column lands on one that has yet to move.
-        const size_t column = stride > value_stride_ ? columns - i : i;
+        const size_t column = stride > value_stride_ ? count - i : i;
         std::memmove(&values_[column * stride], values(column), row_count_ * sizeof(uint64_t));
         std::memmove(&statuses_[column * stride], statuses(column), row_count_);
     }
@@ -45,7 +55,7 @@ void Batch::move_row(size_t from, size_t to) {
 }
 
 void Batch::derive(size_t column) {
-    const std::span<const gpum_column> columns = selection->columns();
+    const gpum_boundary selected = selection->columns()[column].boundaries;
     const Formula& formula = selection->recipe(column).formula;
     size_t row = 0;
     const std::function<Formula::Operand(uint32_t)> read = [this, &row](uint32_t input) {
@@ -54,7 +64,7 @@ void Batch::derive(size_t column) {
     };
     for (; row < row_count_; ++row) {
         if (is_derived_ && value(column, row).status != GPUM_STATUS_NOT_IN_THIS_PASS) continue;
-        const bool is_selected = (columns[column].boundaries & boundaries[row]) != 0;
+        const bool is_selected = (selected & boundaries[row]) != 0;
         const Value result =
             selection->is_supported(column) ? formula.evaluate(read) : Value::missing(GPUM_STATUS_UNSUPPORTED);
         set_value(column, row, is_selected ? result : Value{});
@@ -67,7 +77,8 @@ void Batch::derive() {
 }
 
 void Batch::seal() {
-    derive();
+    if (!selection) return;
+    if (!is_complete_) derive();
     set_value_stride(row_count_);
 }
 
@@ -109,9 +120,9 @@ gpum_batch Batch::view() const {
             .start_ns = start_ns.data(),
             .end_ns = end_ns.data(),
             .flags = flags.data(),
-            .column_count = static_cast<uint32_t>(selection->visible_columns().size()),
+            .column_count = static_cast<uint32_t>(columns().size()),
             .column_stride = sizeof(gpum_column),
-            .columns = selection->columns().data(),
+            .columns = columns().data(),
             .values = values_.data(),
             .statuses = statuses_.data(),
             .completed_frame_count = static_cast<uint32_t>(completed_frames.size()),
@@ -121,7 +132,17 @@ gpum_batch Batch::view() const {
             .queue_count = static_cast<uint32_t>(queue_names.size()),
             .path_names = path_view.names,
             .path_parents = path_view.parents,
-            .queue_names = queue_names.data()};
+            .queue_names = queue_names.data(),
+            .stream = &stream->view(),
+            .submit_record_count = static_cast<uint32_t>(submit_records.size()),
+            .submit_record_stride = sizeof(gpum_submit_record),
+            .submit_records = submit_records.data(),
+            .event_count = static_cast<uint32_t>(events.size()),
+            .event_stride = sizeof(gpum_event),
+            .events = events.data(),
+            .track_count = static_cast<uint32_t>(tracks.size()),
+            .track_stride = sizeof(gpum_track),
+            .tracks = tracks.data()};
 }
 
 } // namespace gpum

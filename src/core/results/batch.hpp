@@ -1,15 +1,21 @@
 #pragma once
 
 #include "core/catalog/selection.hpp"
+#include "core/results/event_log.hpp"
 #include "core/results/path_table.hpp"
+#include "core/results/stream.hpp"
 
 #include <gpumetrics/results.h>
 
 namespace gpum {
 
-// Rows as columns. One thread fills and seals it; after that any number of threads read it.
+// Rows as columns, or events. One thread fills and seals it; after that any number of threads read it.
 class Batch {
 public:
+    // Sealed. `names` is its stream's.
+    static std::shared_ptr<Batch> of_events(std::shared_ptr<const Stream> stream, PathTable::View names,
+                                            std::shared_ptr<const EventLog> log);
+
     void reset(std::shared_ptr<const Selection> new_selection);
 
     // Adds rows with undefined contents, and returns the first.
@@ -21,8 +27,14 @@ public:
     void derive();
     // Derives, and closes the gaps between the metrics' columns.
     void seal();
+    // For one whose formulas have their values already.
+    void skip_formulas() { is_complete_ = true; }
 
     [[nodiscard]] size_t row_count() const { return row_count_; }
+    // Those that users see.
+    [[nodiscard]] std::span<const gpum_column> columns() const {
+        return selection ? selection->visible_columns() : std::span<const gpum_column>();
+    }
     [[nodiscard]] size_t capacity() const { return ids.size(); }
 
     uint64_t* values(size_t column) { return values_.data() + (column * value_stride_); }
@@ -48,10 +60,17 @@ public:
     [[nodiscard]] gpum_batch view() const;
 
     std::shared_ptr<const Selection> selection;
-    std::shared_ptr<const PathTable> path_table;
+    std::shared_ptr<const Stream> stream;
     PathTable::View path_view;
     std::vector<const char*> queue_names;
     std::vector<gpum_frame> completed_frames;
+    std::vector<gpum_submit_record> submit_records;
+    uint64_t rows_lost_before = 0; // By the capture that it was read from.
+
+    std::shared_ptr<const EventLog> log;
+    // Each reader makes these from the log.
+    std::vector<gpum_event> events;
+    std::vector<gpum_track> tracks;
 
     std::vector<const char*> names;
     std::vector<uint64_t> frames;
@@ -82,6 +101,7 @@ private:
     std::vector<uint32_t> lookup_; // The rows by frame, boundary and index. Made when it is first needed.
     std::atomic<uint32_t> holders_{0};
     bool is_derived_ = false;
+    bool is_complete_ = false;
     size_t row_count_ = 0;
     size_t value_stride_ = 0;
     std::vector<uint64_t> values_;

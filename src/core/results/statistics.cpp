@@ -33,6 +33,8 @@ bool Statistics::has_path(const FrameRows& rows, uint32_t path) const {
 
 void Statistics::add_rows(FrameRows& rows, const Batch& batch, size_t first, size_t end) {
     const std::span<const gpum_column> columns = batch.selection->columns();
+    // Only a file could change a frame's selection. The frame then lacks rows, and is left out.
+    if (rows.selection && rows.selection != batch.selection) return;
     rows.selection = batch.selection;
     index_paths(rows);
     row_positions_.resize(batch.row_count());
@@ -72,11 +74,12 @@ void Statistics::add_rows(FrameRows& rows, const Batch& batch, size_t first, siz
 
 void Statistics::add(const Batch& batch) {
     const std::scoped_lock lock(mutex_);
-    if (path_table_ && path_table_ != batch.path_table) {
+    if (batch.row_count() == 0) return;
+    if (stream_ && stream_ != batch.stream) {
         fail(GPUM_ERROR_INVALID_PARAMETER,
              "The batch comes from another session or sampler than earlier ones. Create statistics for each.");
     }
-    path_table_ = batch.path_table;
+    stream_ = batch.stream;
     if (batch.path_view.count > path_view_.count) path_view_ = batch.path_view;
     positions_.resize(path_view_.count);
 
@@ -89,7 +92,7 @@ void Statistics::add(const Batch& batch) {
         // With rows missing its totals would be wrong, and with no scope it has nothing to show.
         const bool is_empty =
             frame.row_count == 1 && frame.dropped_scopes == 0 && (batch.flags[0] & GPUM_ROW_SAMPLE) == 0;
-        if (node.mapped().row_count != frame.row_count || is_empty) continue;
+        if (node.empty() || node.mapped().row_count != frame.row_count || is_empty) continue;
         node.mapped().record = frame;
         complete(std::move(node.mapped()));
     }
@@ -213,7 +216,7 @@ std::optional<gpum_snapshot> Statistics::snapshot() {
     out.summaries.resize(entries * keys.size());
 
     for (size_t entry = 0; entry < entries; ++entry) {
-        const History& history = histories_.at(out.paths[entry]);
+        const History& history = histories_[out.paths[entry]];
         const uint32_t position = positions_[out.paths[entry]];
         const bool is_in_frame = has_path(last, out.paths[entry]);
         out.names[entry] = path_view_.names[out.paths[entry]];

@@ -76,7 +76,7 @@ private:
 
     const uint32_t window_;
     std::mutex mutex_;
-    std::shared_ptr<const PathTable> path_table_;
+    std::shared_ptr<const Stream> stream_;
     PathTable::View path_view_;
     std::map<uint64_t, FrameRows> pending_;
     std::vector<uint32_t> positions_; // By path, for the frame that was last indexed. Stale for paths that it lacks.

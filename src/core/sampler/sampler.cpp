@@ -23,13 +23,22 @@ std::shared_ptr<const Plan> plan_for(Context& context, const std::shared_ptr<IMe
         });
 }
 
+std::shared_ptr<const Stream> stream_for(const IMetricsSource& source, std::shared_ptr<const PathTable> paths) {
+    return std::make_shared<const Stream>(gpum_stream{.kind = GPUM_STREAM_SAMPLER,
+                                                      .process_id = platform::process_id(),
+                                                      .device = source.info().device,
+                                                      .device_name = source.info().device_name.c_str(),
+                                                      .source = ""},
+                                          std::move(paths));
+}
+
 } // namespace
 
 Sampler::Sampler(std::shared_ptr<Context> context, const std::shared_ptr<IMetricsSource>& source,
                  const gpum_sampler_desc& desc)
     : context_(std::move(context)), period_ns_(checked_period(desc.period_ns)),
       plan_(plan_for(*context_, source, desc.metrics)),
-      paths_(std::make_shared<PathTable>(context_->names(), "sample")),
+      paths_(std::make_shared<PathTable>(context_->names(), "sample")), stream_(stream_for(*source, paths_)),
       meters_(std::make_unique<MeterBank>(*plan_, period_ns_, context_->log())),
       window_start_ns_(platform::monotonic_ns()) {
     for (const std::string& warning : plan_->selection().warnings()) context_->log().write(GPUM_LOG_WARNING, warning);
@@ -55,7 +64,7 @@ void Sampler::take_sample() {
                                        .row_count = 1,
                                        .pass = meters_->pass(),
                                        .time_status = GPUM_STATUS_NOT_COLLECTED});
-    batch->path_table = paths_;
+    batch->stream = stream_;
     batch->path_view = paths_->view();
     batch->names[0] = batch->path_view.names[0];
     batch->frames[0] = number;

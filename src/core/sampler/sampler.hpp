@@ -15,7 +15,7 @@ public:
     Sampler(std::shared_ptr<Context> context, const std::shared_ptr<IMetricsSource>& source,
             const gpum_sampler_desc& desc);
 
-    void add_reader(const std::shared_ptr<Reader>& reader) { publisher_.add_reader(reader); }
+    void add_reader(const std::shared_ptr<Reader>& reader) override { publisher_.add_reader(reader); }
     [[nodiscard]] const std::shared_ptr<const Plan>& plan() const { return plan_; }
     [[nodiscard]] gpum_sampler_info info() const;
 
@@ -41,6 +41,7 @@ private:
     const uint64_t period_ns_;
     const std::shared_ptr<const Plan> plan_;
     const std::shared_ptr<PathTable> paths_;
+    const std::shared_ptr<const Stream> stream_;
     Publisher publisher_;
     std::atomic<State> state_{State::running};
     std::atomic<uint64_t> samples_{0};

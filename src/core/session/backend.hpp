@@ -38,6 +38,8 @@ public:
     [[nodiscard]] virtual uint64_t disjoint_events() const { return 0; }
     virtual uint64_t poll_disjoint() { return 0; }
 
+    // As far as the API says.
+    [[nodiscard]] virtual Device identity() const { return {}; }
     [[nodiscard]] virtual ClockSpec clock() const = 0;
     // In its own pools.
     [[nodiscard]] virtual uint32_t slot_count() const = 0;

@@ -8,7 +8,17 @@ namespace gpum {
 
 Collector::Collector(Backend& backend, std::shared_ptr<NameTable> names)
     : backend_(backend), paths_(std::make_shared<PathTable>(std::move(names))), clock_(backend.clock()),
-      row_writer_(*paths_, registry_, clock_) {}
+      row_writer_(*paths_, registry_, clock_) {
+    const Device device = backend.identity();
+    const std::vector<SourceFactory> sources = backend.sources();
+    stream_ =
+        std::make_shared<const Stream>(gpum_stream{.kind = GPUM_STREAM_SESSION,
+                                                   .process_id = platform::process_id(),
+                                                   .device = device.id,
+                                                   .device_name = device.name.c_str(),
+                                                   .source = sources.empty() ? "" : sources.front().info.name.c_str()},
+                                       paths_);
+}
 
 uint32_t Collector::reserve_scope(uint32_t parent, const Name& name) {
     const uint64_t key = uint64_t{parent} << 32U | name.number;
@@ -109,6 +119,8 @@ void Collector::write(std::span<Submission* const> finished) {
         try {
             Batch& batch = batch_for(*submission->frame, remaining_rows);
             rows_before = batch.row_count();
+            batch.submit_records.push_back(
+                {submission->number, submission->window.submitted_ns, submission->thread_id, submission->queue});
             row_writer_.write(*submission, batch);
         } catch (const std::bad_alloc&) {
             if (rows_before) batch_for(*submission->frame, 0).truncate(*rows_before);
@@ -126,7 +138,7 @@ void Collector::complete(Frame& frame) {
 
 void Collector::label(Batch& batch) const {
     batch.queue_names = queue_names;
-    batch.path_table = paths_;
+    batch.stream = stream_;
     batch.path_view = paths_->view();
 }
 

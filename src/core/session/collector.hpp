@@ -37,6 +37,7 @@ private:
 
     Backend& backend_;
     std::shared_ptr<PathTable> paths_;
+    std::shared_ptr<const Stream> stream_;
     RowRegistry registry_;
     std::unordered_map<uint64_t, uint32_t> reserved_by_parent_and_name_;
     ClockMap clock_;

@@ -3,6 +3,7 @@
 
 #include "core/base/error.hpp"
 #include "core/platform/platform.hpp"
+#include "core/platform/thread.hpp"
 
 namespace gpum {
 
@@ -303,6 +304,7 @@ Submission& Session::prepare(const void* queue_handle, std::span<Recording* cons
     ++submission.frame->pending_submits;
     ++submits_in_flight_;
     submission.queue = index;
+    submission.thread_id = platform::thread_id();
     lock.unlock();
     if (collecting) collecting.unlock();
 

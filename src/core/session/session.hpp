@@ -40,7 +40,7 @@ public:
     void set_paused(bool paused);
     uint64_t reserve_scope(uint64_t parent_id, const char* name);
     void name_queue(const void* handle, uint32_t family, const char* name);
-    void add_reader(const std::shared_ptr<Reader>& reader) { collector_.publisher().add_reader(reader); }
+    void add_reader(const std::shared_ptr<Reader>& reader) override { collector_.publisher().add_reader(reader); }
 
     // The caller holds the recorder until it releases it.
     Recorder& begin_recorder(const RecorderTraits& traits);

@@ -68,6 +68,7 @@ public:
     std::span<uint64_t> words;
 
     uint32_t queue = 0;
+    uint32_t thread_id = 0; // That submitted it.
     uint64_t serial = 0;
     uint64_t number = 0; // Among the submits that ran.
     Frame* frame = nullptr;

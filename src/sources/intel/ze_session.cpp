@@ -159,7 +159,10 @@ private:
 
 class ZeBackend final : public UntimedBackend {
 public:
-    explicit ZeBackend(std::unique_ptr<ListCollector> collector) : collector_(std::move(collector)) {}
+    ZeBackend(std::unique_ptr<ListCollector> collector, Device device)
+        : collector_(std::move(collector)), device_(std::move(device)) {}
+
+    [[nodiscard]] Device identity() const override { return device_; }
 
     std::vector<SourceFactory> sources() override {
         return {{{ze_name, GPUM_SOURCE_VENDOR_QUERY}, [this] { return collector_->make_adapter(); }}};
@@ -172,6 +175,7 @@ public:
 
 private:
     std::unique_ptr<ListCollector> collector_;
+    const Device device_;
 };
 
 } // namespace
@@ -190,7 +194,7 @@ std::shared_ptr<Session> create_ze_session(const std::shared_ptr<Context>& conte
     if (!unit) refuse_to_start(ze_name, state);
     auto collector =
         std::make_unique<ListCollector>(context, std::move(unit), Place{loader, desc.context, desc.device});
-    return std::make_shared<Session>(context, std::make_unique<ZeBackend>(std::move(collector)),
+    return std::make_shared<Session>(context, std::make_unique<ZeBackend>(std::move(collector), gpu->device),
                                      desc.metrics != nullptr ? desc.metrics : gpu_duration, desc.pass_mode, limits);
 }
 

@@ -73,9 +73,9 @@ void Cupti::check(Result result, const char* function) {
 
 Cupti::Cupti(Use use) {
     // CUPTI's calls can crash with no driver behind them, so it stops at the first failure.
-    if (use == Use::with_driver) state = start_driver();
+    if (use != Use::offline) state = start_driver();
     if (state.availability == GPUM_AVAILABLE) state = load(use);
-    if (state.availability != GPUM_AVAILABLE || use == Use::offline) return;
+    if (state.availability != GPUM_AVAILABLE || use != Use::with_driver) return;
     try {
         (*this)(cupti::Initialize{});
     } catch (const Error& error) {
@@ -118,7 +118,7 @@ Probe Cupti::load(Use use) {
     const std::string file = platform::library_holding(entry);
     const std::string beside = file.substr(0, file.rfind('/') + 1) + "libnvperf_host.so";
     metrics_library_ = open(platform::exists(beside) ? beside : "libnvperf_host.so");
-    if (!metrics_library_->error().empty())
+    if (!metrics_library_->error().empty() && use != Use::tracing)
         return {GPUM_UNAVAILABLE_NO_LIBRARY, "", concat("libnvperf_host.so is not beside ", quoted(file), "."),
                 "With conda, install cuda-cupti-dev too."};
     // Earlier versions have other layouts.

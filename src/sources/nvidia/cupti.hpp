@@ -11,7 +11,11 @@ namespace gpum::nvidia {
 // CUPTI, and unless it is used offline the CUDA driver. Immutable.
 class Cupti {
 public:
-    enum class Use : uint8_t { offline, with_driver };
+    enum class Use : uint8_t {
+        offline,
+        with_driver,
+        tracing, // With the driver, and without the profiler, which needs privileges.
+    };
 
     // `state` says whether it can be called.
     explicit Cupti(Use use);
@@ -47,6 +51,13 @@ public:
         if (!image.empty()) result = attempt(call);
         image.resize(result == cupti::Result::success ? std::min(image.size(), call.size) : 0);
         return image;
+    }
+
+    // For a function that takes no struct. It can be called until the process ends.
+    template <class Function> Function* function(const char* symbol) const {
+        Function* const found = library_->find<Function*>(symbol);
+        if (found == nullptr) fail(GPUM_ERROR_UNSUPPORTED, "This CUPTI has no ", symbol, ".");
+        return found;
     }
 
     static void check(cupti::Result result, const char* function);

@@ -39,6 +39,62 @@ constexpr uint32_t data_is_full = 1;
 
 using GetVersion = Result(uint32_t* version);
 
+enum class ActivityKind : uint32_t { copy = 1, memset = 2, kernel = 10, peer_copy = 22 };
+
+// The start of each record. It is the same in every version from 12.9 on, and the rest is not read.
+struct ActivityRecord {
+    ActivityKind kind;
+    uint8_t copy_kind;
+    uint64_t bytes; // Not of a kernel.
+    uint64_t start;
+    uint64_t end;
+};
+
+// A copy or a memset.
+struct MemoryRecord {
+    ActivityRecord head;
+    uint32_t device;
+    uint32_t context;
+    uint32_t stream;
+    uint32_t correlation;
+};
+
+struct PeerCopyRecord {
+    ActivityRecord head;
+    uint32_t device;
+    uint32_t context;
+    uint32_t stream;
+    uint32_t ends[4];
+    uint32_t correlation;
+};
+
+struct KernelRecord {
+    ActivityRecord head;
+    uint64_t completed;
+    uint32_t device;
+    uint32_t context;
+    uint32_t stream;
+    int32_t shape_and_memory[10];
+    uint32_t correlation;
+    int64_t grid;
+    const char* name;
+};
+
+constexpr uint32_t flush_forced = 1;
+
+using ApiCallback = void(void* user_data, uint32_t domain, uint32_t id, const void* data);
+using BufferRequest = void(uint8_t** buffer, size_t* size, size_t* max_records);
+using BufferReturn = void(void* context, uint32_t stream, uint8_t* buffer, size_t size, size_t valid_size);
+using ReadClock = uint64_t();
+using Subscribe = Result(void** subscriber, ApiCallback* callback, void* user_data);
+using Unsubscribe = Result(void* subscriber);
+using SetClock = Result(ReadClock* clock);
+using SetBufferCallbacks = Result(BufferRequest* request, BufferReturn* give_back);
+using SwitchActivity = Result(ActivityKind kind);
+using NextRecord = Result(uint8_t* buffer, size_t valid_size, void** record);
+using CountDropped = Result(void* context, uint32_t stream, size_t* dropped);
+using FlushActivity = Result(uint32_t flags);
+
 // The CUDA driver's. Each gives 0 for success.
 using CudaInit = uint32_t(uint32_t flags);
 using CudaDeviceAt = uint32_t(int32_t* device, const char* pci_address);

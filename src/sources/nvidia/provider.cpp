@@ -1,5 +1,6 @@
 #include "sources/nvidia/provider.hpp"
 
+#include "sources/nvidia/activity.hpp"
 #include "sources/nvidia/counter_catalog.hpp"
 #include "sources/nvidia/nvml_source.hpp"
 #include "sources/nvidia/pm_source.hpp"
@@ -106,6 +107,32 @@ private:
     uint32_t profiler_;
 };
 
+class ActivityProvider final : public Provider {
+public:
+    explicit ActivityProvider(std::shared_ptr<Libraries> libraries) : libraries_(std::move(libraries)) {}
+
+    [[nodiscard]] ProviderInfo info() const override {
+        return {activity_source_name, "CUDA kernels, copies and memsets on the timeline, through CUPTI",
+                GPUM_SOURCE_ACTIVITY};
+    }
+
+    Probe probe(const Device* device) override {
+        if (libraries_->nvml()->find(device) != nullptr) return Cupti(Cupti::Use::tracing).state;
+        return {GPUM_UNAVAILABLE_NO_DEVICE, "", "It needs an NVIDIA GPU on NVIDIA's own driver.",
+                "Choose such a device."};
+    }
+
+    std::unique_ptr<Adapter> open(const Target& /*target*/) override {
+        fail(GPUM_ERROR_NO_METRICS, "The source ", quoted(activity_source_name),
+             " has no metrics. Name it in a timeline's `activity`.");
+    }
+
+    std::unique_ptr<ActivityFeed> open_activity() override { return make_activity_feed(Cupti(Cupti::Use::tracing)); }
+
+private:
+    std::shared_ptr<Libraries> libraries_;
+};
+
 } // namespace
 
 void add_providers(Providers& providers, const SystemRoots& roots) {
@@ -113,6 +140,7 @@ void add_providers(Providers& providers, const SystemRoots& roots) {
     providers.push_back(std::make_unique<NvmlProvider>(libraries, roots));
     providers.push_back(std::make_unique<CountersProvider>(libraries, cupti::range_profiler));
     providers.push_back(std::make_unique<CountersProvider>(libraries, cupti::pm_sampling));
+    providers.push_back(std::make_unique<ActivityProvider>(libraries));
 }
 
 } // namespace gpum::nvidia

@@ -124,6 +124,7 @@ public:
     }
     [[nodiscard]] uint64_t disjoint_events() const override { return disjoint_.events(); }
     uint64_t poll_disjoint() override { return timestamps_ || (flags_ & GPUM_GL_COUNT) != 0 ? disjoint_.poll() : 0; }
+    [[nodiscard]] Device identity() const override { return {.name = driver_->renderer}; }
     [[nodiscard]] ClockSpec clock() const override { return {timestamp_bits_ != 0 ? timestamp_bits_ : 64, 1}; }
     [[nodiscard]] uint32_t slot_count() const override { return timestamps_ ? timestamps_->slot_count() : 0; }
 

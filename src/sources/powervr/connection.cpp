@@ -142,11 +142,49 @@ void Connection::read() {
     }
 }
 
+// Empties the driver's ring. The packets last until the next call.
+std::span<const api::Packet> Connection::read_packets() {
+    library_.call.PVRScopeReadCounters(client_, nullptr);
+    uint32_t count = 0;
+    const api::Packet* const packets =
+        has_read_packets_ ? library_.call.PVRScopeReadTimingData(client_, &count) : nullptr;
+    return {packets, packets != nullptr ? count : 0};
+}
+
+void Connection::start_draining() {
+    if (!drainer_) drainer_.emplace("gpum powervr", [this] { keep_draining(); });
+    woken_.notify_one();
+}
+
+void Connection::start_tasks() {
+    const std::scoped_lock lock(mutex_);
+    start_draining();
+    has_read_packets_ = true;
+    read_packets();
+    tasks_.emplace();
+}
+
+Activities Connection::take_tasks(ActivityFeed::Urgency urgency) {
+    const std::scoped_lock lock(mutex_);
+    if (!tasks_) return {};
+    if (urgency != ActivityFeed::Urgency::routine) {
+        const std::span<const api::Packet> packets = read_packets();
+        tasks_->add(packets, platform::monotonic_ns());
+    }
+    if (urgency == ActivityFeed::Urgency::last) tasks_->abandon_open();
+    return tasks_->take();
+}
+
+void Connection::stop_tasks() noexcept {
+    const std::scoped_lock lock(mutex_);
+    tasks_.reset();
+}
+
 // On a thread of its own, so that a sampler that its caller ticks, or that a slow source holds up, loses nothing.
 void Connection::keep_draining() {
     std::unique_lock lock(mutex_);
     while (true) {
-        woken_.wait(lock, [this] { return is_closing_ || !subscribers_.empty(); });
+        woken_.wait(lock, [this] { return is_closing_ || !subscribers_.empty() || tasks_; });
         if (is_closing_) return;
         try {
             // The driver changes group only at a reading, and not always at the first.
@@ -156,7 +194,8 @@ void Connection::keep_draining() {
         } catch (const std::bad_alloc&) {
             for (Subscriber* subscriber : subscribers_) subscriber->window.is_lost = true;
         }
-        library_.call.PVRScopeReadCounters(client_, nullptr);
+        const std::span<const api::Packet> packets = read_packets();
+        if (tasks_) tasks_->add(packets, platform::monotonic_ns());
         lock.unlock();
         std::this_thread::sleep_for(drain_period);
         lock.lock();
@@ -188,11 +227,10 @@ void Connection::join(Subscriber& subscriber) {
     if (subscriber.group != api::every_group) library_.call.PVRScopeSetGroup(client_, subscriber.group);
     read();
     if (subscribers_.empty()) last_read_ns_ = platform::monotonic_ns();
-    if (!drainer_) drainer_.emplace("gpum powervr", [this] { keep_draining(); });
+    start_draining();
     subscriber.window = ReportWindow(subscriber.counters.size());
     subscriber.saw_other_group = false;
     subscribers_.push_back(&subscriber);
-    if (subscribers_.size() == 1) woken_.notify_one();
 }
 
 void Connection::leave(Subscriber& subscriber) noexcept {

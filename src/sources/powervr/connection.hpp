@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sources/powervr/library.hpp"
+#include "sources/powervr/tasks.hpp"
 #include "sources/shared/report_window.hpp"
 
 #include <condition_variable>
@@ -47,6 +48,11 @@ public:
     // Closes its window, and opens the next.
     Subscriber take(Subscriber& subscriber);
 
+    // For the timeline, of which there is one.
+    void start_tasks();
+    Activities take_tasks(ActivityFeed::Urgency urgency);
+    void stop_tasks() noexcept;
+
 private:
     void keep_draining();
 
@@ -55,6 +61,8 @@ private:
     void mark_standard_counters(std::span<const api::Definition> definitions);
     [[nodiscard]] std::vector<uint32_t> counters_in_reading(uint32_t group) const;
     void read();
+    std::span<const api::Packet> read_packets();
+    void start_draining();
 
     const Library library_;
     Probe state_;
@@ -68,6 +76,8 @@ private:
     std::vector<const Subscriber*> admitted_;
     std::vector<Subscriber*> subscribers_;
     uint32_t active_group_ = api::every_group; // In the latest reading.
+    std::optional<Tasks> tasks_;
+    bool has_read_packets_ = false; // The driver then records them for good.
     int64_t last_read_ns_ = 0;
     bool is_closing_ = false;
     std::condition_variable woken_;

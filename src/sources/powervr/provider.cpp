@@ -106,11 +106,27 @@ private:
     std::vector<Counter> counters_;
 };
 
+class TaskFeed final : public ActivityFeed {
+public:
+    explicit TaskFeed(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {
+        connection_->start_tasks();
+    }
+    ~TaskFeed() override { connection_->stop_tasks(); }
+    TaskFeed(const TaskFeed&) = delete;
+    TaskFeed& operator=(const TaskFeed&) = delete;
+
+    Activities take(Urgency urgency) override { return connection_->take_tasks(urgency); }
+
+private:
+    std::shared_ptr<Connection> connection_;
+};
+
 // It stays connected only while a source is open, so that a program that only lists devices keeps no other client out.
 class ScopeProvider final : public Provider {
 public:
     [[nodiscard]] ProviderInfo info() const override {
-        return {source_name, "A PowerVR GPU's counters over time, through PVRScope", GPUM_SOURCE_TIME_BASED};
+        return {source_name, "A PowerVR GPU's counters over time, and its tasks, through PVRScope",
+                GPUM_SOURCE_TIME_BASED};
     }
 
     std::vector<Device> devices() override {
@@ -132,12 +148,18 @@ public:
     }
 
     std::unique_ptr<Adapter> open(const Target& /*target*/) override {
-        std::shared_ptr<Connection> connection = ProcessWide<Connection>::get(0);
-        if (connection->state().availability != GPUM_AVAILABLE) refuse_to_start(source_name, connection->state());
-        return std::make_unique<CountersAdapter>(std::move(connection));
+        return std::make_unique<CountersAdapter>(connect());
     }
 
+    std::unique_ptr<ActivityFeed> open_activity() override { return std::make_unique<TaskFeed>(connect()); }
+
 private:
+    static std::shared_ptr<Connection> connect() {
+        std::shared_ptr<Connection> connection = ProcessWide<Connection>::get(0);
+        if (connection->state().availability != GPUM_AVAILABLE) refuse_to_start(source_name, connection->state());
+        return connection;
+    }
+
     const Probe& state() { return state_ ? *state_ : state_.emplace(ProcessWide<Connection>::get(0)->state()); }
 
     std::optional<Probe> state_;

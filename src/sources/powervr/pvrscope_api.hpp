@@ -24,6 +24,13 @@ struct Reading {
     uint32_t active_group;
 };
 
+// An even event begins a task, and the next number ends it.
+struct Packet {
+    uint32_t event;
+    double seconds;
+    uint32_t process_id;
+};
+
 // The two that return an int32_t give 0 for failure.
 #define GPUM_PVRSCOPE_FUNCTIONS(X)                                                            \
     X(PVRScopeGetDescription, const char*)                                                    \
@@ -32,6 +39,7 @@ struct Reading {
     X(PVRScopeGetCounters, int32_t, Client*, uint32_t*, Definition**, Reading*)               \
     X(PVRScopeFindStandardCounter, uint32_t, uint32_t, const Definition*, uint32_t, uint32_t) \
     X(PVRScopeReadCounters, int32_t, Client*, Reading*)                                       \
+    X(PVRScopeReadTimingData, const Packet*, Client*, uint32_t*)                              \
     X(PVRScopeSetGroup, void, Client*, uint32_t)
 
 struct Functions {

@@ -31,6 +31,7 @@ public:
     std::unique_ptr<Submission> make_submission(uint32_t family) override;
     void close() override;
     std::optional<Calibration> read_clocks() override;
+    [[nodiscard]] Device identity() const override { return {.name = device_.name}; }
     [[nodiscard]] ClockSpec clock() const override;
     [[nodiscard]] uint32_t slot_count() const override;
 

@@ -56,6 +56,7 @@ LogicalDevice::LogicalDevice(const gpum_vk_session_desc& desc)
     VkPhysicalDeviceProperties properties{};
     instance_vk.vkGetPhysicalDeviceProperties(desc.physical_device, &properties);
     instance_vk.vkGetPhysicalDeviceMemoryProperties(desc.physical_device, &memory);
+    name = text_of(properties.deviceName);
     allocations_left = properties.limits.maxMemoryAllocationCount / 4;
     // Driver ids need Vulkan 1.2, which the application's instance may not have asked for.
     is_lavapipe = properties.vendorID == VK_VENDOR_ID_MESA && properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;

@@ -29,6 +29,7 @@ struct LogicalDevice {
     VkPhysicalDeviceMemoryProperties memory{};
     // The library takes at most a quarter of the memory allocations that the device allows.
     mutable std::atomic<int64_t> allocations_left{0};
+    std::string name;
     float timestamp_period_ns = 1;
     bool can_read_device_clock = false;
     bool can_read_monotonic_clock = false;

@@ -1,0 +1,102 @@
+#include "commands.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+#include <iostream>
+#include <map>
+#include <utility>
+
+namespace cli {
+namespace {
+
+volatile std::sig_atomic_t signal_received = 0;
+
+extern "C" void note_signal(int signal) { signal_received = signal; }
+
+gpum_export_format format_for(const ExportOptions& options) {
+    if (options.format) return *options.format;
+    if (!options.output || *options.output == "-") return GPUM_EXPORT_JSONL;
+    const std::map<std::string, gpum_export_format> formats{{".pftrace", GPUM_EXPORT_PERFETTO},
+                                                            {".perfetto-trace", GPUM_EXPORT_PERFETTO},
+                                                            {".json", GPUM_EXPORT_CHROME},
+                                                            {".jsonl", GPUM_EXPORT_JSONL},
+                                                            {".csv", GPUM_EXPORT_CSV}};
+    std::string ending = std::filesystem::path(*options.output).extension();
+    for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    if (const auto found = formats.find(ending); found != formats.end()) return found->second;
+    throw UsageError("Give --format, or end the output's name in .pftrace, .json, .jsonl or .csv.");
+}
+
+int32_t write_to_stdout(void* error, const void* bytes, uint64_t size) {
+    if (std::cout.write(static_cast<const char*>(bytes), static_cast<std::streamsize>(size))) return 0;
+    return *static_cast<int*>(error) = errno != 0 ? errno : EIO;
+}
+
+// Shown on a terminal, once the work has taken a moment.
+class Progress {
+public:
+    explicit Progress(bool is_wanted) : is_wanted_(is_wanted) {}
+    ~Progress() { clear(); }
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+
+    static int32_t show(void* self, double fraction) {
+        auto& progress = *static_cast<Progress*>(self);
+        const auto now = std::chrono::steady_clock::now();
+        if (fraction >= 1) {
+            progress.clear();
+        } else if (progress.is_wanted_ && now - progress.shown_at_ > std::chrono::milliseconds(250)) {
+            progress.shown_at_ = now;
+            progress.is_shown_ = true;
+            std::cerr << "\x1b[KExporting: " << static_cast<int>(100 * fraction) << "%\r";
+        }
+        return signal_received;
+    }
+
+private:
+    void clear() {
+        if (std::exchange(is_shown_, false)) std::cerr << "\x1b[K";
+    }
+
+    const bool is_wanted_;
+    bool is_shown_ = false;
+    std::chrono::steady_clock::time_point shown_at_ = std::chrono::steady_clock::now();
+};
+
+} // namespace
+
+void export_capture(const gpumetrics::Context& context, const ExportOptions& options) {
+    const gpum_export_format format = format_for(options);
+    const bool is_to_file = options.output && *options.output != "-";
+    const bool is_to_terminal = !is_to_file && isatty(STDOUT_FILENO) != 0;
+    if (is_to_terminal && format == GPUM_EXPORT_PERFETTO)
+        throw UsageError("A Perfetto trace is not text. Give -o FILE.pftrace.");
+    // So that an unfinished file is removed.
+    for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, is_to_file ? note_signal : SIG_DFL);
+
+    int write_error = 0;
+    try {
+        gpumetrics::File file(context, options.capture.c_str());
+        Progress progress(isatty(STDERR_FILENO) != 0 && !is_to_terminal);
+        const gpum_output output =
+            is_to_file ? gpum_output{options.output->c_str()} : gpum_output{nullptr, write_to_stdout, &write_error};
+        if (file.export_as(
+                {.format = format, .output = output, .progress = Progress::show, .progress_user_data = &progress}) ==
+            GPUM_INCOMPLETE)
+            std::cerr << "gpumetrics: The capture is cut short, as if its program was killed or is still running. All "
+                         "that it has is exported.\n";
+    } catch (const gpumetrics::Error& error) {
+        if (signal_received != 0) {
+            std::signal(signal_received, SIG_DFL);
+            std::raise(signal_received);
+        }
+        if (write_error == EPIPE) return;
+        if (write_error != 0) throw std::system_error(write_error, std::generic_category(), "Cannot write the output");
+        throw;
+    }
+}
+
+} // namespace cli
