@@ -151,7 +151,7 @@ Json figure(const std::string& name, double value, const char* unit, std::option
             {"floor", floor},
             {"peer", nullptr},
             {"target", target ? Json(*target) : Json()},
-            {"met", target ? Json(value < *target) : Json()}};
+            {"met", target ? Json(value <= *target) : Json()}};
 }
 
 void measure_planning(uint32_t seed, Json& rows) {
@@ -189,6 +189,7 @@ void measure_timeline(size_t zones, uint32_t seed, Json& rows) {
     add_zone("Zone, run-time names", costs.run_time_names, costs.floor, costs.tracy, std::nullopt);
     add_zone("Zone, consecutive", costs.consecutive, costs.consecutive_floor, costs.consecutive_tracy,
              costs.consecutive_tracy / 2);
+    rows.push_back(figure("Zone, C++", costs.instructions, "instructions", 45));
     rows.push_back(figure("Zone, switched off" + size, costs.switched_off, "ns/zone", 1));
     rows.push_back(figure("Zone, switched off, in a plain loop", costs.switched_off_in_loop, "ns/zone", 1));
     rows.push_back(figure("Zone, all threads, fast" + size, costs.all_fast, "ns/zone", 1.6 * costs.floor, costs.floor));

@@ -8,6 +8,7 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -202,6 +203,44 @@ void measure_calling_thread(const Frames& frames, Sites& sites, ZoneCosts& costs
     if (timeline.info().dropped_events != 0) throw std::runtime_error("Zones were dropped.");
 }
 
+volatile std::sig_atomic_t steps_taken = 0;
+
+// The processor's trap flag raises a signal after each.
+[[gnu::noinline]] double instructions_of(void (*work)()) {
+    std::signal(SIGTRAP, [](int /*signal*/) { steps_taken = steps_taken + 1; });
+    steps_taken = 0;
+    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | 0x100U);
+    work();
+    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~0x100ULL);
+    std::signal(SIGTRAP, SIG_DFL);
+    return steps_taken;
+}
+
+[[gnu::noinline]] void nothing() { __asm__ volatile("" ::: "memory"); }
+
+// The median, which leaves out the few that start a block.
+template <class Body> double instructions_around(Body /*body*/) {
+    constexpr int rounds = 8;
+    const auto repeat = []<class Some>(Some /*body*/) -> void (*)() {
+        return [] {
+#pragma GCC unroll 1
+            for (int i = 0; i < rounds; ++i) Some()();
+        };
+    };
+    std::vector<double> counts(31);
+    for (double& count : counts) count = instructions_of(repeat(Body())) - instructions_of(repeat([] { nothing(); }));
+    return std::floor(median(counts) / rounds);
+}
+
+void count_instructions(ZoneCosts& costs) {
+    const gpumetrics::Timeline timeline{gpumetrics::Context()};
+    for (int i = 0; i < 5000; ++i) GPUM_MARK("to reach full blocks");
+    costs.instructions = instructions_around([] {
+        GPUM_ZONE("counted");
+        nothing();
+    });
+}
+
 struct FileCosts {
     double other_threads_ns = 0;
     double bytes = 0;
@@ -266,6 +305,7 @@ ZoneCosts measure_zones(size_t zones_per_frame, uint32_t seed) {
     Sites sites(frames.workload);
     ZoneCosts costs;
     measure_calling_thread(frames, sites, costs);
+    count_instructions(costs);
     const FileCosts fast = measure_file(frames, sites, GPUM_CODEC_FAST);
     const FileCosts dense = measure_file(frames, sites, GPUM_CODEC_DENSE);
     costs.all_fast = costs.c_macros + fast.other_threads_ns;

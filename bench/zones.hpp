@@ -16,6 +16,7 @@ struct ZoneCosts {
     double consecutive_tracy = 0;
     double switched_off = 0;
     double switched_off_in_loop = 0;
+    double instructions = 0;
     // The same, and the library's threads, into a file.
     double all_fast = 0;
     double all_dense = 0;

@@ -77,7 +77,7 @@ TEST_CASE_METHOD(Trace, "the demo's trace has its zones, GPU scopes, counters an
     CHECK(answers[3] == terrain);
     CHECK(!memory.empty());
     CHECK(answers[4] == memory);
-    CHECK(answers[5].dump() == "[[60,67587,67587]]");
+    CHECK(answers[5].dump() == "[[120,67587,67587]]");
     CHECK(answers[6].dump() == R"([["worker 3",60]])");
     CHECK(answers[7].dump() == R"([["submit","submitted work",60]])");
 }

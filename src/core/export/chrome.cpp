@@ -97,14 +97,14 @@ private:
         put_arguments(instant.arguments);
     }
 
-    void add_count(const Counter& counter, int64_t time_ns, Number number) override {
+    void add_count(const Counter& counter, const Count& value) override {
         out_.put(std::exchange(separator_, ",\n"), R"({"ph":"C","name":)", counter_names_.at(counter.id), R"(,"pid":)",
                  counter.process_id);
-        put_microseconds(R"(,"ts":)", time_ns);
-        const double* const real = std::get_if<double>(&number);
+        put_microseconds(R"(,"ts":)", value.start_ns);
+        const double* const real = std::get_if<double>(&value.number);
         out_.put(R"(,"args":{"value":)",
                  real != nullptr ? number_text(Value::valid(std::bit_cast<uint64_t>(*real)), GPUM_STORAGE_F64)
-                                 : concat(std::get<int64_t>(number)),
+                                 : concat(std::get<int64_t>(value.number)),
                  "}}");
     }
 

@@ -181,10 +181,7 @@ private:
 
     // A GPU's counter is described with its first value, which gives the packet a time.
     void define(const Counter& counter) override {
-        if (counter.gpu) {
-            undescribed_ = counter.id;
-            return;
-        }
+        if (counter.gpu) return;
         const uint64_t parent = process(counter.process_id);
         put_track(counter.id, [&](Message& descriptor) {
             constexpr uint32_t unit_name = 6;
@@ -209,25 +206,38 @@ private:
         spec.add_uint32(gpu_counter::direction, gpu_counter::forwards);
     }
 
-    void add_count(const Counter& counter, int64_t time_ns, Number number) override {
-        const auto add_number = [&](Message& to, uint32_t integer_field, uint32_t real_field) {
-            const double* const real = std::get_if<double>(&number);
-            real != nullptr ? to.add_double(real_field, *real) : to.add_int64(integer_field, std::get<int64_t>(number));
-        };
-        if (!counter.gpu) {
-            return put_at(time_ns, packet::track_event, [&](Message& content) {
-                content.add_uint32(event::type, event::counter);
-                content.add_uint64(event::track_uuid, counter.id);
-                add_number(content, event::counter_value, event::double_counter_value);
-            });
-        }
+    static void add_number(Message& to, Number number, uint32_t integer_field, uint32_t real_field) {
+        const double* const real = std::get_if<double>(&number);
+        real != nullptr ? to.add_double(real_field, *real) : to.add_int64(integer_field, std::get<int64_t>(number));
+    }
+
+    void put_gpu_count(const Counter& counter, int64_t time_ns, Number number, bool is_first = false) {
         put_at(time_ns, packet::gpu_counter_event, [&](Message& content) {
-            if (std::exchange(undescribed_, 0) == counter.id) describe(content, counter);
+            if (is_first) describe(content, counter);
             content.add_uint32(gpu_counter::gpu_id, counter.gpu.value_or(0));
             Message value(content, gpu_counter::counters);
             value.add_uint64(gpu_counter::id, counter.id);
-            add_number(value, gpu_counter::int_value, gpu_counter::double_value);
+            add_number(value, number, gpu_counter::int_value, gpu_counter::double_value);
         });
+    }
+
+    void add_count(const Counter& counter, const Count& value) override {
+        if (!counter.gpu) {
+            return put_at(value.start_ns, packet::track_event, [&](Message& content) {
+                content.add_uint32(event::type, event::counter);
+                content.add_uint64(event::track_uuid, counter.id);
+                add_number(content, value.number, event::counter_value, event::double_counter_value);
+            });
+        }
+        // Perfetto 47 shows a GPU's value from its time on, and 52 up to its time. At both ends it is right in either.
+        const auto [entry, is_first] = last_counts_.try_emplace(counter.id, &counter, value);
+        const Count last = std::exchange(entry->second.second, value);
+        if (!is_first) put_gpu_count(counter, std::max(value.start_ns, last.start_ns), last.number);
+        put_gpu_count(counter, value.start_ns, value.number, is_first);
+    }
+
+    void finish(const Ending& /*ending*/) override {
+        for (const auto& [id, last] : last_counts_) put_gpu_count(*last.first, last.second.end_ns, last.second.number);
     }
 
     void put_event(uint32_t type, const Lane& lane, const Slice& slice) {
@@ -292,7 +302,7 @@ private:
     std::unordered_map<const char*, uint64_t> annotation_names_;
     std::unordered_map<const char*, uint64_t> stage_names_;
     std::vector<uint64_t> argument_iids_;
-    uint64_t undescribed_ = 0;
+    std::map<uint64_t, std::pair<const Counter*, Count>> last_counts_;
     uint64_t stage_count_ = 0;
 };
 

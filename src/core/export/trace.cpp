@@ -72,14 +72,14 @@ const TraceExporter::Lane& TraceExporter::place(LaneGroup& group, const Slice& s
     return group.stacks.emplace_back(LaneGroup::Stack{std::move(lane), {{end_ns, id}}, slice.start_ns}).lane;
 }
 
-void TraceExporter::count(const Counter& wanted, int64_t time_ns, Number number) {
-    if (const double* const real = std::get_if<double>(&number); real != nullptr && !std::isfinite(*real)) return;
+void TraceExporter::count(const Counter& wanted, const Count& value) {
+    if (const double* const real = std::get_if<double>(&value.number); real != nullptr && !std::isfinite(*real)) return;
     const auto [entry, is_new] = counters_.try_emplace({wanted.process_id, wanted.gpu, wanted.name}, wanted);
     if (is_new) {
         entry->second.id = new_id();
         define(entry->second);
     }
-    add_count(entry->second, time_ns, number);
+    add_count(entry->second, value);
 }
 
 // A value that was not measured leaves the last one standing, since a counter cannot have a gap.
@@ -95,8 +95,8 @@ void TraceExporter::add_counts(const Batch& batch, size_t row, const char* suffi
         const bool is_on_gpu = *stream.device_name != '\0' && !std::string_view(column.uri).starts_with("process:");
         count({0, concat(column.name, suffix), column.unit, stream.process_id,
                is_on_gpu ? std::optional(gpu) : std::nullopt},
-              batch.start_ns[row],
-              is_exact ? Number(static_cast<int64_t>(value.bits)) : to_double(value, column.storage));
+              {batch.start_ns[row], batch.end_ns[row],
+               is_exact ? Number(static_cast<int64_t>(value.bits)) : to_double(value, column.storage)});
     }
 }
 
@@ -208,9 +208,10 @@ void TraceExporter::add_event(const gpum_event& event, const gpum_track& track, 
     } else if (event.kind == GPUM_EVENT_ZONE_BEGIN) {
         begin_zone(*own, {event.name, event.time_ns, GPUM_NO_TIME, arguments_});
     } else if (event.kind == GPUM_EVENT_I64 || event.kind == GPUM_EVENT_F64) {
-        count({0, event.name, "", track.process_id}, event.time_ns,
-              event.kind == GPUM_EVENT_I64 ? Number(static_cast<int64_t>(event.value))
-                                           : std::bit_cast<double>(event.value));
+        count({0, event.name, "", track.process_id},
+              {event.time_ns, event.time_ns,
+               event.kind == GPUM_EVENT_I64 ? Number(static_cast<int64_t>(event.value))
+                                            : std::bit_cast<double>(event.value)});
     } else {
         if (is_end(event.kind))
             arguments_.push_back({"note", "The end of a zone that began before the capture", false});

@@ -57,6 +57,13 @@ protected:
 
     using Number = std::variant<int64_t, double>;
 
+    // It is of that window, and is shown until the next.
+    struct Count {
+        int64_t start_ns = 0;
+        int64_t end_ns = 0;
+        Number number;
+    };
+
     // Again if a thread's name changes.
     virtual void define(const Lane& lane) = 0;
     virtual void define(const Counter& counter) = 0;
@@ -65,8 +72,7 @@ protected:
     virtual void end_zone(const Lane& lane, const Slice& zone) = 0;
     virtual void add_slice(const Lane& lane, const Slice& slice) = 0;
     virtual void add_instant(const Lane& lane, const Slice& instant) = 0;
-    // It holds from then on.
-    virtual void add_count(const Counter& counter, int64_t time_ns, Number number) = 0;
+    virtual void add_count(const Counter& counter, const Count& value) = 0;
 
     static Program program_in(Properties properties);
     uint64_t new_id() { return ++last_id_; }
@@ -90,7 +96,7 @@ private:
     const Lane& thread(uint32_t process_id, uint32_t thread_id, const char* name = nullptr);
     LaneGroup& group(Lane::Kind kind, uint32_t process_id, uint32_t gpu, std::string name);
     const Lane& place(LaneGroup& group, const Slice& slice, uint64_t id = 0, uint64_t parent = 0);
-    void count(const Counter& wanted, int64_t time_ns, Number number);
+    void count(const Counter& wanted, const Count& value);
     void add_counts(const Batch& batch, size_t row, const char* suffix);
     void add_submits(const Batch& batch, uint64_t first_submit);
     void add_scope(const Batch& batch, size_t row, LaneGroup& lanes, uint64_t submit);
