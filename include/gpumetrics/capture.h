@@ -20,6 +20,11 @@ typedef struct gpum_output {
     void* user_data;
 } gpum_output;
 
+typedef struct gpum_property {
+    const char* name;
+    const char* value;
+} gpum_property;
+
 /* ---- Writing ---- */
 
 /* Encodes the results of sessions, samplers and the timeline, on a thread of its own. */
@@ -38,7 +43,10 @@ typedef struct gpum_capture_desc {
     gpum_codec codec;
     /* A file that exists is replaced only when there is something to put in it. */
     gpum_output output;
-    const char* label; /* Yours, such as a build's number. It comes back as the property "label". */
+    /* Yours, such as a build's number. They add to or replace those of the machine. At most 256, of 64 KiB each. */
+    uint32_t property_count;
+    uint32_t property_stride;
+    const gpum_property* properties;
     /* In place of an output: makes it a flight recorder, which keeps this much of the past for gpum_capture_save. */
     uint64_t keep_ns;
     uint64_t keep_bytes; /* It keeps less if need be, to stay within this. Default: 64 MiB. At least 1 MiB. */
@@ -87,11 +95,6 @@ typedef struct gpum_file_desc {
     const void* data;
     uint64_t size;
 } gpum_file_desc;
-
-typedef struct gpum_property {
-    const char* name;
-    const char* value;
-} gpum_property;
 
 typedef struct gpum_file_info {
     uint32_t struct_size;

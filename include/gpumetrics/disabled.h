@@ -141,7 +141,7 @@ static inline gpum_result gpum_disabled_session_info(gpum_session_info* info) {
 #define gpum_file_get_info(...) GPUM_REFUSE(gpum_file_get_info(__VA_ARGS__))
 #define gpum_file_export(...) GPUM_REFUSE(gpum_file_export(__VA_ARGS__))
 
-#define gpum_now_ns() GPUM_NO_TIME
+#define gpum_now_ns() INT64_C(0)
 #define gpum_abi_version() 0u
 #define gpum_version_string() "gpumetrics is compiled out"
 #define gpum_last_error() GPUM_SUCCESS

@@ -74,7 +74,7 @@ typedef struct gpum_zone {
  * failure it sets gpum_last_error and gives 0. An event with that name is counted as dropped. */
 GPUM_API gpum_event_name gpum_event_name_intern(const char* text);
 
-/* A zone ends on the thread that began it. For work that moves between threads, see GPUM_EVENT_SPAN_BEGIN. */
+/* A zone ends on the thread that began it, before the zone around it. For other work, see GPUM_EVENT_SPAN_BEGIN. */
 GPUM_API gpum_zone gpum_zone_begin(gpum_event_name name);
 GPUM_API void gpum_zone_end(gpum_zone zone);
 
@@ -85,7 +85,7 @@ GPUM_API void gpum_mark(gpum_event_name name);
 GPUM_API void gpum_value_i64(gpum_event_name name, int64_t value);
 GPUM_API void gpum_value_f64(gpum_event_name name, double value);
 
-/* Names the calling thread. The text is copied. Default: the name that the system has for it. */
+/* Names the calling thread. The text is copied. Default: the system's name for it at its first event. */
 GPUM_API gpum_result gpum_thread_set_name(const char* text);
 
 /* Gives the calling thread's later events a context id, such as the number of a job. 0 is none. */
@@ -101,7 +101,7 @@ typedef struct gpum_event_desc {
     gpum_event_name name;
     uint32_t flags;
     int64_t time_ns;
-    uint64_t context_id; /* Default: the thread's. */
+    uint64_t context_id; /* Default: the thread's, except for a span. */
     uint64_t value;      /* The bits of a value. */
     /* A buffer: bytes that are copied and never looked into, in a format of yours or a vendor's. */
     const void* data;
@@ -141,14 +141,14 @@ GPUM_API uint32_t gpum_site_resolve(gpum_site* site);
 #define GPUM_LIKELY(condition) (condition)
 #endif
 
-static inline int gpum_site_is_on(gpum_site* site) {
+static inline uint32_t gpum_site_is_on(gpum_site* site) {
 #ifdef GPUM_DISABLE
     (void)site;
     return 0;
 #else
     const uint32_t state = GPUM_LOAD(GPUM_LOAD(&site->state));
     if (GPUM_LIKELY(state == GPUM_SITE_ON)) return 1;
-    return GPUM_LIKELY(state == GPUM_SITE_OFF) ? 0 : (int)gpum_site_resolve(site);
+    return GPUM_LIKELY(state == GPUM_SITE_OFF) ? 0 : gpum_site_resolve(site);
 #endif
 }
 
@@ -162,12 +162,13 @@ static inline gpum_zone gpum_site_begin(gpum_site* site) {
 #endif
 }
 
-#define GPUM_SITE(site, text) static gpum_site site = {&(site).unresolved, "" text, 0, GPUM_SITE_UNRESOLVED}
+#define GPUM_SITE_NAMED(site, name) static gpum_site site = {&(site).unresolved, name, 0, GPUM_SITE_UNRESOLVED}
+#define GPUM_SITE(site, text) GPUM_SITE_NAMED(site, "" text)
 
 /* Declares the variable `zone`, and begins it. */
-#define GPUM_ZONE_BEGIN(zone, text)    \
-    GPUM_SITE(gpum_site_##zone, text); \
-    gpum_zone zone = gpum_site_begin(&gpum_site_##zone) /* NOLINT(bugprone-macro-parentheses): it declares */
+#define GPUM_ZONE_BEGIN(zone, text)       \
+    GPUM_SITE(gpum_site_of_##zone, text); \
+    gpum_zone zone = gpum_site_begin(&gpum_site_of_##zone) /* NOLINT(bugprone-macro-parentheses): it declares */
 
 #define GPUM_ZONE_END(zone) ((zone).id != 0 ? gpum_zone_end(zone) : (void)0)
 

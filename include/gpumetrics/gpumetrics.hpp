@@ -9,6 +9,7 @@
 
 #include <chrono>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -508,6 +509,7 @@ public:
     explicit Zone(gpum_site& site) noexcept : zone_(gpum_site_begin(&site)) {}
     explicit Zone(gpum_event_name name) noexcept : zone_(gpum_zone_begin(name)) {}
     explicit Zone(const char* name) noexcept : Zone(gpum_event_name_intern(name)) {}
+    explicit Zone(const std::string& name) noexcept : Zone(name.c_str()) {}
     ~Zone() { GPUM_ZONE_END(zone_); }
     Zone(const Zone&) = delete;
     Zone& operator=(const Zone&) = delete;
@@ -520,12 +522,13 @@ private:
     gpum_zone zone_;
 };
 
-#define GPUM_ZONE_NUMBERED(text, number) \
-    GPUM_SITE(gpum_site_##number, text); \
+#define GPUM_ZONE_NUMBERED(name, number)       \
+    GPUM_SITE_NAMED(gpum_site_##number, name); \
     const ::gpumetrics::Zone gpum_zone_##number(gpum_site_##number)
-#define GPUM_ZONE_ON_LINE(text, line) GPUM_ZONE_NUMBERED(text, line)
-// A zone from here to the end of the block.
-#define GPUM_ZONE(text) GPUM_ZONE_ON_LINE(text, __LINE__)
+#define GPUM_ZONE_COUNTED(name, counter) GPUM_ZONE_NUMBERED(name, counter)
+// A zone from here to the end of the block, named by a literal or after its function.
+#define GPUM_ZONE(text) GPUM_ZONE_COUNTED("" text, __COUNTER__)
+#define GPUM_FUNCTION_ZONE() GPUM_ZONE_COUNTED(__func__, __COUNTER__)
 
 // The destructor closes it too, but can report a failed write only to the log.
 class Capture : public detail::Owner<gpum_capture> {
@@ -536,7 +539,7 @@ public:
         check(gpum_capture_create(context, &given, &handle_));
     }
     Capture(gpum_context context, const char* path)
-        : Capture(context, gpum_capture_desc{0, GPUM_CODEC_FAST, {path, nullptr, nullptr}, nullptr, 0, 0}) {}
+        : Capture(context, gpum_capture_desc{0, GPUM_CODEC_FAST, {path, nullptr, nullptr}, 0, 0, nullptr, 0, 0}) {}
 
     gpum_result add(gpum_session session) { return check(gpum_capture_add_session(handle_, session)); }
     gpum_result add(gpum_sampler sampler) { return check(gpum_capture_add_sampler(handle_, sampler)); }

@@ -49,7 +49,7 @@ enum { GPUM_STREAM_SESSION = 0, GPUM_STREAM_SAMPLER = 1, GPUM_STREAM_TIMELINE = 
 typedef struct gpum_stream {
     gpum_stream_kind kind;
     uint32_t index;      /* In a capture, counted from 0. Otherwise 0. */
-    uint32_t process_id; /* That recorded it. */
+    uint32_t process_id; /* That it is about. */
     uint32_t reserved;
     gpum_device_id device;   /* Zero if it is not known. */
     const char* device_name; /* Empty if there is no device. */
@@ -71,7 +71,7 @@ enum {
     GPUM_EVENT_MARK = 2,
     GPUM_EVENT_I64 = 3,
     GPUM_EVENT_F64 = 4,
-    /* A zone that may end on another thread. Its end has the same name and context id. */
+    /* A zone that may end on another thread. Its end has the same name and context id, which is never the thread's. */
     GPUM_EVENT_SPAN_BEGIN = 5,
     GPUM_EVENT_SPAN_END = 6,
     GPUM_EVENT_BUFFER = 7,

@@ -172,7 +172,7 @@ std::shared_ptr<IMetricsSource> Context::open(Provider& provider, const gpum_sou
     return std::make_shared<AdapterSource>(
         SourceInfo{info.name, type != GPUM_SOURCE_ANY ? type : info.type, info.graphics_api,
                    device != nullptr ? device->id : gpum_device_id{}, info.is_simulated,
-                   device != nullptr ? device->name : ""},
+                   device != nullptr ? device->name : "", desc.process_id},
         provider.open({device, desc.process_id, std::string(trim(or_empty(desc.chip))), type}), filter);
 }
 

@@ -117,7 +117,8 @@ std::vector<std::string> names_in(const Plan& plan, uint32_t pass) {
 } // namespace
 
 TEST_CASE("small plans are legal, whole, and as short as can be") {
-    constexpr uint32_t cases = 500;
+    // The search for the fewest is slow under a sanitizer.
+    constexpr uint32_t cases = is_sanitized ? 24 : 500;
     uint32_t shortest = 0;
     uint32_t with_several_passes = 0;
     for (uint32_t seed = 0; seed < cases; ++seed) {

@@ -39,7 +39,11 @@ target_compile_definitions(nvidia_test PRIVATE GPUM_TOOLS_DIR="${GPUM_NVIDIA_TOO
 
 set(nvidia_environment LD_LIBRARY_PATH=${doubles} GPUMETRICS_CUPTI_LIBRARY=$<TARGET_FILE:cupti_double>)
 set(nvidia_environment ${nvidia_environment} PARENT_SCOPE)
-gpum_add_driver_test(sources nvidia nvidia_test)
+if(GPUM_SANITIZE)
+    # Those two load CUPTI's catalogue again and again, for minutes.
+    set(filter "~[unsanitized]")
+endif()
+gpum_add_driver_test(sources nvidia nvidia_test ${filter})
 if(NOT GPUM_SANITIZE)
     set(nvidia-and-mesa_environment ${nvidia_environment} ${llvmpipe_environment})
     set(nvidia-and-mesa_disabled drm,intel,powervr)

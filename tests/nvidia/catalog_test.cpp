@@ -18,7 +18,7 @@ json plan(const std::string& selection, const std::string& package = "cupti") {
 
 } // namespace
 
-TEST_CASE("every base metric of a chip is a prototype") {
+TEST_CASE("every base metric of a chip is a prototype", "[unsanitized]") {
     const json range = run_json("list --source nvidia.range --prototypes --chip GH100", with("cupti"));
     CHECK(range.size() == 3650);
     const auto bytes =
@@ -32,7 +32,7 @@ TEST_CASE("every base metric of a chip is a prototype") {
     CHECK(run_json("list --source nvidia.pm --prototypes --chip AD102", with("cupti")).size() > 1000);
 }
 
-TEST_CASE("options and NVIDIA's own names come to the same metrics") {
+TEST_CASE("options and NVIDIA's own names come to the same metrics", "[unsanitized]") {
     const auto [options, symbol, unit, aggregation] =
         GENERATE(table<std::string, std::string, std::string, std::string>({
             {"dram__bytes_read", "dram__bytes_read.sum", "bytes", "sum"},

@@ -14,7 +14,7 @@ for disable in -UGPUM_DISABLE -DGPUM_DISABLE; do
     done
     "$cc" -std=c99 -Wshadow "${strict[@]}" $disable "$(dirname "$0")/../timeline/macros.c"
     for exceptions in -fexceptions -fno-exceptions; do
-        "$cxx" -std=c++17 $exceptions -Wshadow "${strict[@]}" $disable -xc++ - <<<$'#include <gpumetrics/vulkan.hpp>\n#include <gpumetrics/opengl.hpp>\n#include <gpumetrics/cuda.hpp>\n#include <gpumetrics/level_zero.hpp>\nvoid zones() {\nGPUM_ZONE("a");\nGPUM_ZONE("b");\n}'
+        "$cxx" -std=c++17 $exceptions -Wshadow "${strict[@]}" $disable -xc++ - <<<$'#include <gpumetrics/vulkan.hpp>\n#include <gpumetrics/opengl.hpp>\n#include <gpumetrics/cuda.hpp>\n#include <gpumetrics/level_zero.hpp>\nvoid zones() {\nGPUM_ZONE("a"); GPUM_FUNCTION_ZONE();\n}'
     done
 done
 

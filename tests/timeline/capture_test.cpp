@@ -219,6 +219,13 @@ TEST_CASE_METHOD(Files, "an existing capture is replaced only by one that has so
     capture.close();
     CHECK(Events(File(context, path.c_str())).outline() == "!new");
     CHECK(scratch.names() == std::vector<std::string>{"a.gpum", "link"});
+
+    Capture first(context, scratch.path("b").c_str());
+    Capture second(context, scratch.path("b").c_str());
+    second.add(timeline);
+    GPUM_MARK("second");
+    second.close();
+    CHECK_FAILS(FAILED, "was replaced or deleted", first.close());
 }
 
 TEST_CASE_METHOD(Files, "when the disk stalls, the capture loses whole zones and counts them", "[unsanitized]") {
@@ -269,18 +276,22 @@ TEST_CASE_METHOD(Files, "a flight recorder keeps the last seconds, and can be sa
     recorder.add(timeline);
     recorder.add(sampler);
     {
+        GPUM_MARK("old");
         GPUM_ZONE("hitch");
         sampler.tick();
         recorder.save(path.c_str());
-        CHECK(Events(File(context, path.c_str())).outline() == "+hitch");
+        CHECK(Events(File(context, path.c_str())).outline() == "!old +hitch");
         std::this_thread::sleep_for(1100ms);
+        // As a watchdog would.
+        recorder.save(path.c_str());
+        CHECK(Events(File(context, path.c_str())).outline() == "+hitch");
         sampler.tick();
     }
     recorder.save(path.c_str());
     const File file(context, path.c_str());
     const Events seen(file);
-    REQUIRE(seen.outline() == "-hitch");
-    CHECK(seen.all[0].start_ns == GPUM_NO_TIME);
+    REQUIRE(seen.outline() == "+hitch -hitch");
+    CHECK(seen.all[1].time_ns - seen.all[1].start_ns > 1'000'000'000);
     CHECK(file.info().is_cut_short == 0);
     Rows rows;
     rows.take_from(File(context, path.c_str()));
@@ -302,9 +313,12 @@ TEST_CASE_METHOD(Files, "a flight recorder keeps within its bytes, by forgetting
         if (i % 10 == 0) recorder.flush();
         REQUIRE(recorder.info().bytes <= bound);
     }
+    noise.resize(bound / 4);
+    record("too large", {.kind = GPUM_EVENT_BUFFER, .data = noise.data(), .size = 2 * bound});
     std::string bytes;
     recorder.save(output_to(bytes));
     const Events seen(open_bytes(context, bytes));
+    CHECK(seen.dropped == 1);
     REQUIRE(seen.all.size() > 50);
     CHECK(seen.all.back().context_id == 300);
     CHECK(seen.all.front().context_id == 301 - seen.all.size());

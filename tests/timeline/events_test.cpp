@@ -123,10 +123,11 @@ TEST_CASE_METHOD(Recording, "pausing leaves zones whole") {
         CHECK(timeline.info().is_paused == 1);
         Zone during("during");
         gpum_mark(gpum_event_name_intern("unseen"));
-        CHECK(record("unseen", {.kind = GPUM_EVENT_SPAN_BEGIN, .context_id = 4}) == GPUM_NOT_READY);
+        for (uint64_t id = 0; id < 3000; ++id) record("unseen", {.kind = GPUM_EVENT_SPAN_BEGIN, .context_id = id});
+        CHECK(record("unseen", {.kind = GPUM_EVENT_MARK}) == GPUM_NOT_READY);
         before.next("unseen");
         timeline.resume();
-        record("unseen", {.kind = GPUM_EVENT_SPAN_END, .context_id = 4});
+        for (uint64_t id = 0; id < 3000; ++id) record("unseen", {.kind = GPUM_EVENT_SPAN_END, .context_id = id});
         during.next("after");
     }
     const Events seen = events();
@@ -135,6 +136,13 @@ TEST_CASE_METHOD(Recording, "pausing leaves zones whole") {
 }
 
 TEST_CASE_METHOD(Recording, "a context id follows its thread, and joins a span's ends on two threads") {
+    // A time in the future holds back what follows it.
+    timeline.flush();
+    record_at(gpum_now_ns() + 1'000'000'000, GPUM_EVENT_MARK, "vsync");
+    record("job", {.kind = GPUM_EVENT_SPAN_BEGIN, .context_id = 3});
+    std::jthread([] { record("job", {.kind = GPUM_EVENT_SPAN_END, .context_id = 3}); }).join();
+    REQUIRE(events().of_kind(GPUM_EVENT_SPAN_END).at(0).start_ns != GPUM_NO_TIME);
+
     gpum_thread_set_context(UINT64_MAX);
     record("job", {.kind = GPUM_EVENT_SPAN_BEGIN});
     record("job", {.kind = GPUM_EVENT_SPAN_BEGIN, .context_id = 2});
@@ -146,7 +154,7 @@ TEST_CASE_METHOD(Recording, "a context id follows its thread, and joins a span's
     GPUM_MARK("plain");
     std::jthread([] {
         record("job", {.kind = GPUM_EVENT_SPAN_END, .context_id = 2});
-        gpum_thread_set_context(UINT64_MAX);
+        gpum_thread_set_context(8);
         record("job", {.kind = GPUM_EVENT_SPAN_END});
     }).join();
 
@@ -154,7 +162,7 @@ TEST_CASE_METHOD(Recording, "a context id follows its thread, and joins a span's
     REQUIRE(seen.outline() == "(job (job +zone -zone !plain )job )job");
     std::vector<uint64_t> contexts;
     for (const Event& event : seen.all) contexts.push_back(event.context_id);
-    CHECK(contexts == std::vector<uint64_t>{UINT64_MAX, 2, UINT64_MAX, UINT64_MAX, 0, 2, UINT64_MAX});
+    CHECK(contexts == std::vector<uint64_t>{0, 2, UINT64_MAX, UINT64_MAX, 0, 2, 0});
     CHECK(seen.all[5].start_ns == seen.all[1].time_ns);
     CHECK(seen.all[6].start_ns == seen.all[0].time_ns);
     CHECK(seen.all[6].thread_id != seen.all[0].thread_id);
@@ -287,6 +295,34 @@ TEST_CASE_METHOD(Recording, "a reader that falls behind loses whole zones, and d
     for (const Event& span : spans) CHECK(span.start_ns != GPUM_NO_TIME);
 }
 
+TEST_CASE("idle threads do not keep the buffer from the others") {
+    const gpumetrics::Context context;
+    gpumetrics::Timeline timeline(context);
+    pthread_barrier_t barrier{};
+    pthread_barrier_init(&barrier, nullptr, 18);
+    const auto meet = [&] { pthread_barrier_wait(&barrier); };
+    const auto work = [&] {
+        for (int i = 0; i < 9000; ++i) GPUM_MARK("to reach full blocks");
+        meet();
+        meet();
+        const std::string bytes(57'000, 'x');
+        record("buffer", {.kind = GPUM_EVENT_BUFFER, .data = bytes.data(), .size = 57'000});
+        meet();
+        meet();
+    };
+    std::vector<std::jthread> threads(17);
+    for (std::jthread& thread : threads) thread = std::jthread(work);
+    meet();
+    timeline = {};
+    timeline = gpumetrics::Timeline(context, {.buffer_bytes = 1 << 20});
+    meet();
+    meet();
+    timeline.flush();
+    timeline.flush();
+    CHECK(timeline.info().buffer_bytes_used < 100'000);
+    meet();
+}
+
 TEST_CASE("one worker lives through 100 timelines") {
     std::atomic<uint64_t> rounds{0};
     const std::jthread worker([&](const std::stop_token& stop) {
@@ -331,7 +367,9 @@ TEST_CASE_METHOD(Recording, "a thread may record from its destructors") {
         GPUM_MARK("body");
     }).join();
     pthread_key_delete(key);
-    CHECK(events().outline() == "!body !thread_local !key");
+    const Events seen = events();
+    REQUIRE(seen.outline() == "!body !thread_local !key");
+    CHECK(seen.all[2].track_id == seen.all[0].track_id);
 }
 
 // A sanitizer allows no new thread in the child of a process that has several.

@@ -243,5 +243,8 @@ TEST_CASE("the command samples into a capture, and keeps an old one if it cannot
         for (const char* field : {"sample", "pass", "start_ns", "end_ns", "values", "status"})
             CHECK(exported[i].at(field) == printed[i].at(field));
     }
-    CHECK(run(command + "'simulated:device.*'").out.empty());
+    const std::string pid = std::to_string(getpid());
+    CHECK(run(command + "process.resident_memory --pid " + pid).out.empty());
+    CHECK(parse_csv(run("export --format csv " + scratch.path("a.gpum")).out).at(0).at("process_id") == pid);
+    CHECK(contains(run("sample -o " + scratch.path("a.csv")).err, "-o writes a capture"));
 }

@@ -98,3 +98,22 @@ TEST_CASE_METHOD(Trace, "both kinds of trace nest zones that share a time, and k
     for (const auto& [given, shown] : awkward_names) CHECK(counts[shown] == 3);
     CHECK(answers[2].dump() == "[[-1234567],[1234.5]]");
 }
+
+TEST_CASE_METHOD(Trace, "a thousand open spans, and zones that cross, keep their durations", "[.perfetto]") {
+    {
+        const gpumetrics::Context context;
+        const gpumetrics::Timeline timeline(context);
+        gpumetrics::Capture capture(context, scratch.path("a.gpum").c_str());
+        capture.add(timeline);
+        record_at(1000, GPUM_EVENT_ZONE_BEGIN, "a");
+        record_at(2000, GPUM_EVENT_ZONE_BEGIN, "b");
+        record_at(3000, GPUM_EVENT_ZONE_END, "a");
+        record_at(9000, GPUM_EVENT_ZONE_END, "b");
+        for (int64_t i = 0; i < 2000; ++i)
+            record_at(10'000 + (i * 1000), i < 1000 ? GPUM_EVENT_SPAN_BEGIN : GPUM_EVENT_SPAN_END, "job",
+                      {.context_id = static_cast<uint64_t>(i % 1000)});
+    }
+    CHECK(query(GENERATE(".pftrace", ".json"), {"select name, dur, count(*) from slice group by 1, 2 order by 1, 2"})[0]
+              .dump() == R"([["a",2000,1],["b",1000,1],["b",7000,1],["job",1000000,1000]])");
+    CHECK(contains(run("export --format chrome " + scratch.path("a.gpum")).err, "Zones must nest"));
+}

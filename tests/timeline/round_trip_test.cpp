@@ -190,12 +190,16 @@ TEST_CASE("rows survive a capture, and give the same statistics") {
         if (frame == 10 || frame == 20) fixture.session.select(frame == 10 ? "cpu.duration@draw" : desc.metrics);
         const gpum_recorder recorder = fixture.begin(0, frame % 2 == 0 ? GPUM_VK_RECORDER_COUNT : 0);
         // More than one stored batch holds.
-        const uint64_t scopes = frame == 25 && codec == GPUM_CODEC_FAST && !is_sanitized ? 33'000 : random() % 20;
+        const uint64_t scopes = frame == 25 && codec == GPUM_CODEC_FAST && !is_sanitized ? 33'000 : 1 + (random() % 20);
         for (uint64_t i = 0; i < scopes; ++i) {
             const gpumetrics::Scope outer(recorder,
                                           {.name = i % 2 == 0 ? "even" : "odd", .parent = reserved, .tag = random()});
             const gpumetrics::Scope inner(recorder, {.boundary = GPUM_BOUNDARY_DRAW, .name = "draw"});
         }
+        // Deeper than scopes can nest.
+        gpum_scope above{};
+        for (int i = 0; frame == 15 && i < 1100; ++i)
+            above = gpumetrics::Scope(recorder, {.name = "chain", .parent = above});
         gpumetrics::check(gpum_recorder_end(recorder));
         gpumetrics::check(fixture.submit({&recorder, 1}, frame, 1 + (frame % 3)));
         fixture.session.end_frame(frame);
@@ -211,6 +215,11 @@ TEST_CASE("rows survive a capture, and give the same statistics") {
     REQUIRE(stored.frames.size() == 30);
     CHECK(std::memcmp(stored.frames.data(), live.frames.data(), 30 * sizeof(gpum_frame)) == 0);
 
+    uint32_t submits = 0;
+    gpumetrics::File again = open_bytes(fixture.context, bytes);
+    while (const gpumetrics::Batch batch = again.poll()) submits += batch->submit_record_count;
+    CHECK(submits == 30);
+
     gpumetrics::File file = open_bytes(fixture.context, bytes);
     gpumetrics::Stats from_file(fixture.context);
     gpumetrics::Stats from_session(fixture.context);
@@ -218,9 +227,9 @@ TEST_CASE("rows survive a capture, and give the same statistics") {
     from_session.add_all(for_stats);
     const gpum_snapshot ours = from_file.snapshot();
     const gpum_snapshot theirs = from_session.snapshot();
-    REQUIRE(std::pair(ours.entry_count, ours.column_count) == std::pair(6U, 4U));
+    REQUIRE(std::pair(ours.entry_count, ours.column_count) == std::pair(1106U, 4U));
     CHECK(gpumetrics::summary_of(ours, 3, 2).count > 5);
-    CHECK(std::memcmp(ours.summaries, theirs.summaries, size_t{24} * sizeof(gpum_summary)) ==
+    CHECK(std::memcmp(ours.summaries, theirs.summaries, size_t{4} * 1106 * sizeof(gpum_summary)) ==
           0); // NOLINT(bugprone-suspicious-memory-comparison): NaN must match
     CHECK(gpumetrics::column_of(ours, 0).description == std::string(gpumetrics::column_of(theirs, 0).description));
 }

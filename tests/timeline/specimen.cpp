@@ -15,7 +15,12 @@ std::string make_specimen(gpum_codec codec) {
     gpumetrics::Sampler sampler(gpumetrics::Source(fixture.context, {.name = "simulated"}),
                                 {.metrics = "simulated:device.power"});
     std::string bytes;
-    gpumetrics::Capture capture(fixture.context, {.codec = codec, .output = output_to(bytes), .label = "build \"7\""});
+    const gpum_property label{"label", "build \"7\""};
+    gpumetrics::Capture capture(fixture.context, {.codec = codec,
+                                                  .output = output_to(bytes),
+                                                  .property_count = 1,
+                                                  .property_stride = sizeof label,
+                                                  .properties = &label});
     capture.add(fixture.session);
     capture.add(sampler);
     capture.add(timeline);

@@ -74,6 +74,8 @@ bool sample(const gpumetrics::Context& context, const CommonOptions& common, con
             const SampleOptions& own);
 bool serve(const gpumetrics::Context& context, const CommonOptions& common, const SamplingOptions& options,
            const std::string& address);
+// By the ending of its name.
+std::optional<gpum_export_format> export_format_of(const std::string& path);
 void export_capture(const gpumetrics::Context& context, const ExportOptions& options);
 
 } // namespace cli

@@ -19,14 +19,7 @@ extern "C" void note_signal(int signal) { signal_received = signal; }
 gpum_export_format format_for(const ExportOptions& options) {
     if (options.format) return *options.format;
     if (!options.output || *options.output == "-") return GPUM_EXPORT_JSONL;
-    const std::map<std::string, gpum_export_format> formats{{".pftrace", GPUM_EXPORT_PERFETTO},
-                                                            {".perfetto-trace", GPUM_EXPORT_PERFETTO},
-                                                            {".json", GPUM_EXPORT_CHROME},
-                                                            {".jsonl", GPUM_EXPORT_JSONL},
-                                                            {".csv", GPUM_EXPORT_CSV}};
-    std::string ending = std::filesystem::path(*options.output).extension();
-    for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    if (const auto found = formats.find(ending); found != formats.end()) return found->second;
+    if (const auto format = export_format_of(*options.output)) return *format;
     throw UsageError("Give --format, or end the output's name in .pftrace, .json, .jsonl or .csv.");
 }
 
@@ -67,6 +60,18 @@ private:
 };
 
 } // namespace
+
+std::optional<gpum_export_format> export_format_of(const std::string& path) {
+    const std::map<std::string, gpum_export_format> formats{{".pftrace", GPUM_EXPORT_PERFETTO},
+                                                            {".perfetto-trace", GPUM_EXPORT_PERFETTO},
+                                                            {".json", GPUM_EXPORT_CHROME},
+                                                            {".jsonl", GPUM_EXPORT_JSONL},
+                                                            {".csv", GPUM_EXPORT_CSV}};
+    std::string ending = std::filesystem::path(path).extension();
+    for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    const auto found = formats.find(ending);
+    return found != formats.end() ? std::optional(found->second) : std::nullopt;
+}
 
 void export_capture(const gpumetrics::Context& context, const ExportOptions& options) {
     const gpum_export_format format = format_for(options);

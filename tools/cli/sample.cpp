@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 #include <iostream>
 #include <map>
@@ -184,6 +185,10 @@ void mention_losses(const SampledDevice& device, uint64_t dropped) {
 
 bool sample(const gpumetrics::Context& context, const CommonOptions& common, const SamplingOptions& options,
             const SampleOptions& own) {
+    if (own.capture && (*own.capture == "-" || export_format_of(*own.capture)))
+        throw UsageError("-o writes a capture, such as a.gpum. For text, give --format and redirect the output.");
+    // So that the capture is closed.
+    if (own.capture) std::signal(SIGPIPE, SIG_IGN);
     Samplers samplers(context, common, options);
     gpumetrics::Capture capture;
     if (own.capture) capture = gpumetrics::Capture(context, {.codec = own.codec, .output = {own.capture->c_str()}});
@@ -221,7 +226,10 @@ bool sample(const gpumetrics::Context& context, const CommonOptions& common, con
     if (common.format == Format::table) table.draw();
     if (common.format == Format::json) std::cout << "\n]\n";
     for (size_t i = 0; i < devices.size(); ++i) mention_losses(devices[i], dropped[i]);
+    // The caller reports why the output failed.
+    const int output_error = errno;
     if (own.capture) capture.close();
+    errno = output_error;
     return all_lasted;
 }
 

@@ -102,6 +102,8 @@ Samplers::Samplers(const gpumetrics::Context& context, const CommonOptions& comm
 bool Samplers::run(const std::function<void(size_t, const gpumetrics::Batch&)>& take,
                    const std::function<bool()>& goes_on) {
     for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, end_soon);
+    // Unless under nohup.
+    if (std::signal(SIGHUP, end_soon) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
     for (SampledDevice& device : devices_) device.sampler.start();
     const auto is_running = [](const SampledDevice& device) { return !device.is_done; };
     while (is_told_to_end == 0 && goes_on()) {

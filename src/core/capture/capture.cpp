@@ -16,15 +16,25 @@ constexpr int64_t sealing_period_ns = 250'000'000;
 constexpr std::array<size_t, 2> chunk_bytes{size_t{256} << 10U, size_t{1} << 20U};
 constexpr uint64_t default_keep_bytes = uint64_t{64} << 20U;
 constexpr uint64_t min_keep_bytes = uint64_t{1} << 20U;
-constexpr size_t max_label_bytes = 65'536;
+constexpr size_t max_properties = 256;
+constexpr size_t max_property_bytes = 65'536;
 
 Properties properties_for(const gpum_capture_desc& desc) {
     check_enum("`codec`", desc.codec, names::codecs.size());
     Properties properties = platform::describe_machine();
     properties.emplace_back("gpumetrics_version", GPUM_VERSION);
-    if (or_empty(desc.label).size() > max_label_bytes)
-        fail(GPUM_ERROR_INVALID_PARAMETER, "`label` is longer than ", max_label_bytes, " bytes.");
-    if (desc.label != nullptr) properties.emplace_back("label", desc.label);
+    if (desc.property_count > max_properties)
+        fail(GPUM_ERROR_INVALID_PARAMETER, "`property_count` is above ", max_properties, ".");
+    if (desc.property_count != 0 && (desc.properties == nullptr || desc.property_stride < sizeof(gpum_property)))
+        fail(GPUM_ERROR_INVALID_PARAMETER, "`properties` is null, or `property_stride` is not the size of one.");
+    for (uint32_t i = 0; i < desc.property_count; ++i) {
+        const gpum_property& given = *GPUM_AT(gpum_property, desc.properties, desc.property_stride, i);
+        const std::string_view name = or_empty(given.name);
+        if (name.empty() || name.size() + or_empty(given.value).size() > max_property_bytes)
+            fail(GPUM_ERROR_INVALID_PARAMETER, "Property ", i, " has no name, or is over 64 KiB.");
+        std::erase_if(properties, [&](const auto& known) { return known.first == name; });
+        properties.emplace_back(name, or_empty(given.value));
+    }
     return properties;
 }
 
@@ -47,7 +57,9 @@ Capture::Capture(std::shared_ptr<Context> context, const gpum_capture_desc& desc
         const std::scoped_lock lock(mutex_);
         attempt([this] {
             take_inputs();
-            if (platform::monotonic_ns() - sealed_ns_ >= sealing_period_ns) seal_all();
+            // After an early crash, the last run's capture must not pass for this one's.
+            const bool is_first = file_ && file_->output().would_replace();
+            if (is_first || platform::monotonic_ns() - sealed_ns_ >= sealing_period_ns) seal_all();
         });
     });
 }
@@ -122,6 +134,11 @@ void Capture::take_all() {
 }
 
 void Capture::encode(const Batch& batch, uint64_t lost_rows) {
+    if (!file_ && batch.log && batch.log->size() * sizeof(Record) > keep_bytes_ / 2 &&
+        batch.log->size() > max_loose_slots) {
+        // A vendor's buffer must not push out all that came before it.
+        return encode(*Batch::of_events(batch.stream, batch.path_view, loose_ends(nullptr, *batch.log)), lost_rows);
+    }
     dropped_rows_ += lost_rows;
     if (batch.log) dropped_events_ += batch.log->dropped;
     OpenStream& open = streams_[batch.stream.get()];
@@ -129,6 +146,8 @@ void Capture::encode(const Batch& batch, uint64_t lost_rows) {
     if (!open.encoder) open.encoder = batch.log ? make_event_encoder(codec_) : make_row_encoder(codec_);
     open.origin.stream = batch.stream;
     if (batch.path_view.count > open.origin.paths.count) open.origin.paths = batch.path_view;
+
+    if (!file_ && batch.log) open.begins = open_begins(open.begins.get(), *batch.log);
 
     // A flight recorder forgets a chunk at a time.
     const size_t limit = file_ ? chunk_bytes[codec_] : std::min<size_t>(chunk_bytes[codec_], keep_bytes_ / 16);
@@ -150,8 +169,11 @@ void Capture::seal(OpenStream& open) {
         bytes_ = file_->size();
         return;
     }
-    kept_.push_back(std::make_shared<const KeptChunk>(
-        KeptChunk{open.origin, type, {payload.begin(), payload.end()}, platform::monotonic_ns()}));
+    kept_.push_back(std::make_shared<const KeptChunk>(KeptChunk{open.origin,
+                                                                type,
+                                                                {payload.begin(), payload.end()},
+                                                                platform::monotonic_ns(),
+                                                                std::exchange(open.begins_before, open.begins)}));
     forget_old(kept_.back()->bytes());
 }
 
@@ -181,6 +203,29 @@ void Capture::forget_old(uint64_t added_bytes) {
     bytes_ = bytes;
 }
 
+// The begins that were forgotten, of zones that outlast that. A hitch or a deadlock is just such a zone.
+std::vector<std::shared_ptr<const Capture::KeptChunk>> Capture::chunks_of_open_zones() {
+    std::map<uint64_t, std::pair<ChunkOrigin, std::shared_ptr<const EventLog>>> by_stream;
+    for (const auto& chunk : kept_) by_stream.try_emplace(chunk->origin.serial, chunk->origin, chunk->begins_before);
+    for (const auto& [address, open] : streams_)
+        by_stream.try_emplace(open.origin.serial,
+                              ChunkOrigin{open.origin.serial, open.stream.lock(), open.origin.paths},
+                              open.begins_before);
+
+    std::vector<std::shared_ptr<const KeptChunk>> chunks;
+    for (const auto& [serial, found] : by_stream) {
+        const auto& [origin, begins] = found;
+        if (!origin.stream || !begins || begins->size() == 0) continue;
+        const std::unique_ptr<BatchEncoder> encoder = make_event_encoder(GPUM_CODEC_FAST);
+        encoder->add(*Batch::of_events(origin.stream, origin.paths, begins), 0, 0);
+        payload_.clear();
+        const ChunkType type = encoder->finish(payload_, packer_);
+        chunks.push_back(std::make_shared<const KeptChunk>(
+            KeptChunk{origin, type, {payload_.bytes().begin(), payload_.bytes().end()}}));
+    }
+    return chunks;
+}
+
 void Capture::flush() {
     const std::scoped_lock lock(mutex_);
     require_no_failure();
@@ -193,7 +238,8 @@ void Capture::save(const gpum_output& output) {
         fail(GPUM_ERROR_INVALID_OPERATION, "Only a flight recorder is saved. This capture writes as it goes.");
     flush();
     std::unique_lock lock(mutex_);
-    const auto chunks = kept_;
+    auto chunks = chunks_of_open_zones();
+    chunks.insert(chunks.end(), kept_.begin(), kept_.end());
     lock.unlock();
     FileWriter file(output, properties_);
     if (chunks.empty() && file.output().would_replace())

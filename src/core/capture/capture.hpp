@@ -31,15 +31,21 @@ private:
         capture::ChunkOrigin origin; // It has a stream only while there is an encoder.
         std::unique_ptr<capture::BatchEncoder> encoder;
         bool is_pending = false;
+        // For a flight recorder: the zones that are open now, and as the encoder's chunk began.
+        std::shared_ptr<const EventLog> begins;
+        std::shared_ptr<const EventLog> begins_before;
     };
 
     struct KeptChunk {
-        [[nodiscard]] size_t bytes() const { return sizeof *this + payload.size(); }
+        [[nodiscard]] size_t bytes() const {
+            return sizeof *this + payload.size() + (begins_before ? begins_before->size() * sizeof(Record) : 0);
+        }
 
         capture::ChunkOrigin origin;
         capture::ChunkType type;
         std::vector<std::byte> payload;
         int64_t sealed_ns;
+        std::shared_ptr<const EventLog> begins_before;
     };
 
     // These need `mutex_`.
@@ -50,6 +56,7 @@ private:
     void encode(const Batch& batch, uint64_t lost_rows);
     void seal(OpenStream& open);
     void seal_all();
+    [[nodiscard]] std::vector<std::shared_ptr<const KeptChunk>> chunks_of_open_zones();
     void forget_old(uint64_t added_bytes);
 
     const std::shared_ptr<Context> context_;

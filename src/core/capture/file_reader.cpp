@@ -7,7 +7,6 @@ namespace {
 constexpr size_t max_text_bytes = size_t{512} << 20U;
 constexpr size_t max_paths = size_t{1} << 24U;
 constexpr size_t max_properties = 1024;
-constexpr uint16_t max_path_depth = 1024;
 
 } // namespace
 
@@ -176,8 +175,6 @@ void FileReader::read_names(KnownStream& known, ByteReader in) {
         if (++path_count_ > max_paths) damaged("it has over 16,777,216 names");
         const uint32_t parent = in.at_most(paths.names.size()) - 1;
         if ((parent != GPUM_NO_INDEX) != (are_paths && paths.names.size() != 0)) damaged("a path has the wrong parent");
-        paths.depths.push_back(parent != GPUM_NO_INDEX ? static_cast<uint16_t>(paths.depths[parent] + 1) : uint16_t{0});
-        if (paths.depths.back() > max_path_depth) damaged("a path is over 1,024 deep");
         paths.parents.push_back(parent);
         paths.names.push_back(texts_->intern(in.text()));
     }

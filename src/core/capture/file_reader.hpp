@@ -55,7 +55,6 @@ private:
         std::shared_ptr<const Texts> texts;
         AppendOnlyArray<const char*> names;
         AppendOnlyArray<uint32_t> parents;
-        std::vector<uint16_t> depths;
     };
 
     struct KnownStream {

@@ -1,6 +1,7 @@
 #include "core/base/enum_names.hpp"
 #include "core/capture/codec.hpp"
 
+#include <set>
 #include <utility>
 
 namespace gpum::capture {
@@ -80,7 +81,8 @@ std::shared_ptr<const Selection> get_selection(ByteReader in) {
     // A formula's identity spells out its inputs' names, which must not multiply a file's size.
     size_t spelled = 0;
     for (const Formula& formula : formulas) {
-        for (const Formula::Step& step : formula.steps()) spelled += strings[size_t{5} * step.input].size();
+        for (const Formula::Step& step : formula.steps())
+            spelled += step.operation == Formula::Operation::input ? strings[size_t{5} * step.input].size() : 0;
         if (spelled > max_chunk_bytes) damaged("its formulas are too long");
     }
     return std::make_shared<const Selection>(columns, visible_count, std::move(formulas));
@@ -103,13 +105,12 @@ public:
         for (const char* name : batch.queue_names) out_.text(name);
         put_rows(batch, first, end);
 
-        const std::span<const uint64_t> submits = std::span(batch.submits).subspan(first, end - first);
         std::vector<gpum_submit_record> records = batch.submit_records;
         if (first != 0 || !is_last) {
-            std::vector<uint64_t> present(submits.begin(), submits.end());
-            std::ranges::sort(present);
-            std::erase_if(records,
-                          [&](const auto& record) { return !std::ranges::binary_search(present, record.submit); });
+            // Each goes with its submit's first row, and a submit's rows lie together.
+            std::set<uint64_t> begun(&batch.submits[first], batch.submits.data() + end);
+            if (first != 0) begun.erase(batch.submits[first - 1]);
+            std::erase_if(records, [&](const auto& record) { return !begun.contains(record.submit); });
         }
         out_.number(records.size());
         for (const gpum_submit_record& record : records) {

@@ -27,6 +27,7 @@ void CompositeSource::admit(const IMetricsSource& child) {
         fail(GPUM_ERROR_INVALID_PARAMETER, "Two children are ", quoted(info.name),
              " sources, so their URIs would clash.");
     }
+    if (info_.process_id == 0) info_.process_id = info.process_id;
     if (is_default(info_.device)) {
         info_.device = info.device;
         info_.device_name = info.device_name;

@@ -16,6 +16,7 @@ struct SourceInfo {
     // Not real: it is had only by name, and supplies no portable name to a composite.
     bool is_simulated = false;
     std::string device_name;
+    uint32_t process_id = 0; // Whose `process.*` metrics it gives. 0 for this process.
 };
 
 struct GroupPrefixes {

@@ -29,9 +29,12 @@ std::string identity_of(const gpum_device_id& id) {
 }
 
 std::vector<uint32_t> chain_of(const Batch& batch, size_t row) {
+    constexpr size_t max_names = 1024;
     std::vector<uint32_t> chain;
-    for (uint32_t path = batch.paths[row]; path != GPUM_NO_INDEX; path = batch.path_view.parents[path])
+    for (uint32_t path = batch.paths[row]; path != 0 && chain.size() + 1 < max_names;
+         path = batch.path_view.parents[path])
         chain.push_back(path);
+    chain.push_back(0);
     std::ranges::reverse(chain);
     return chain;
 }
@@ -111,10 +114,14 @@ gpum_result export_file(const std::shared_ptr<const capture::Input>& input, cons
     out.close();
 
     if (exporter->unplaced != 0) {
-        log.write(
-            GPUM_LOG_WARNING,
-            concat(exporter->unplaced,
-                   " scopes or events have no usable time, and are not in the trace. JSON lines and CSV have them."));
+        log.write(GPUM_LOG_WARNING,
+                  concat(exporter->unplaced, " scopes or events have no usable time or overlap over 4,096 others, and "
+                                             "are not in the trace. JSON lines and CSV have them."));
+    }
+    if (exporter->crossed != 0) {
+        log.write(GPUM_LOG_WARNING,
+                  concat(exporter->crossed, " zones were still open when the zone around them ended, and are cut "
+                                            "there. Zones must nest: look for a missing end, or use spans."));
     }
     if (ending.dropped_rows != 0 || ending.dropped_events != 0) {
         log.write(GPUM_LOG_WARNING, concat(ending.dropped_rows, " rows and ", ending.dropped_events,

@@ -22,6 +22,7 @@ public:
     virtual void finish(const Ending& /*ending*/) {}
 
     uint64_t unplaced = 0; // Rows and events that a viewer has no place for, since they have no usable time.
+    uint64_t crossed = 0;  // Zones that were open when one around them ended.
 };
 
 using Properties = std::span<const gpum_property>;
@@ -35,7 +36,7 @@ std::unique_ptr<Exporter> make_perfetto(TextOutput& out, Properties properties);
 const char* type_of(const gpum_event& event);
 // Its PCI address or its UUID. Empty if it has neither.
 std::string identity_of(const gpum_device_id& id);
-// From the frame down.
+// From the frame down. Of a very long one, the frame and the end.
 std::vector<uint32_t> chain_of(const Batch& batch, size_t row);
 
 inline bool is_sample(const Batch& batch, size_t row) { return (batch.flags[row] & GPUM_ROW_SAMPLE) != 0; }

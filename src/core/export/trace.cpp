@@ -5,8 +5,7 @@
 namespace gpum::exports {
 namespace {
 
-// Past this, overlapping work shares the last.
-constexpr size_t max_lanes = 256;
+constexpr size_t max_lanes = 4096;
 constexpr size_t max_depth = 1024;
 
 // Viewers take no time before 0.
@@ -37,10 +36,11 @@ uint32_t TraceExporter::gpu_of(const gpum_stream& stream) {
     return gpus_.try_emplace(concat(stream.device_name, "\n", identity), next).first->second;
 }
 
-const TraceExporter::Lane& TraceExporter::thread(uint32_t process_id, uint32_t thread_id, const char* name) {
+TraceExporter::Lane& TraceExporter::thread(uint32_t process_id, uint32_t thread_id, const char* name) {
     Lane& lane = threads_[{process_id, thread_id}];
     if (lane.id != 0 && (name == nullptr || lane.name == name)) return lane;
-    lane = {Lane::Kind::thread, lane.id != 0 ? lane.id : new_id(), std::string(or_empty(name)), process_id, thread_id};
+    if (lane.id == 0) lane = {Lane::Kind::thread, new_id(), "", process_id, thread_id};
+    lane.name = or_empty(name);
     define(lane);
     return lane;
 }
@@ -52,7 +52,7 @@ TraceExporter::LaneGroup& TraceExporter::group(Lane::Kind kind, uint32_t process
 }
 
 // It goes inside its parent, or after all else, in the first lane that allows either.
-const TraceExporter::Lane& TraceExporter::place(LaneGroup& group, const Slice& slice, uint64_t id, uint64_t parent) {
+void TraceExporter::place(LaneGroup& group, const Slice& slice, uint64_t id, uint64_t parent) {
     const int64_t end_ns = slice.end_ns != GPUM_NO_TIME ? slice.end_ns : INT64_MAX;
     for (LaneGroup::Stack& stack : group.stacks) {
         auto& open = stack.open;
@@ -62,14 +62,18 @@ const TraceExporter::Lane& TraceExporter::place(LaneGroup& group, const Slice& s
         if (!nests || slice.start_ns < stack.free_from_ns || open.size() == max_depth) continue;
         stack.free_from_ns = slice.start_ns;
         open.emplace_back(end_ns, id);
-        return stack.lane;
+        return add_slice(stack.lane, slice);
     }
-    if (group.stacks.size() == max_lanes) return group.stacks.back().lane;
+    if (group.stacks.size() == max_lanes) {
+        ++unplaced;
+        return;
+    }
     Lane lane = group.first;
     lane.id = new_id();
     if (!group.stacks.empty()) lane.name += concat(" (", group.stacks.size() + 1, ")");
     define(lane);
-    return group.stacks.emplace_back(LaneGroup::Stack{std::move(lane), {{end_ns, id}}, slice.start_ns}).lane;
+    add_slice(lane, slice);
+    group.stacks.push_back({std::move(lane), {{end_ns, id}}, slice.start_ns});
 }
 
 void TraceExporter::count(const Counter& wanted, const Count& value) {
@@ -121,9 +125,7 @@ void TraceExporter::add_submits(const Batch& batch, uint64_t first_submit) {
         // A GPU's clock is placed only roughly, and a viewer draws no arrow back in time.
         const int64_t start_ns = std::max(span->second.first, record.time_ns);
         const Slice work{"submitted work", start_ns, std::max(span->second.second, start_ns), arguments_, submit, true};
-        add_slice(
-            place(group(Lane::Kind::process, stream.process_id, gpu_of(stream), concat("Submits to ", queue)), work),
-            work);
+        place(group(Lane::Kind::process, stream.process_id, gpu_of(stream), concat("Submits to ", queue)), work);
     }
 }
 
@@ -146,7 +148,7 @@ void TraceExporter::add_scope(const Batch& batch, size_t row, LaneGroup& lanes, 
                               is_number});
     }
     const Slice slice{batch.names[row], batch.start_ns[row], batch.end_ns[row], arguments_, submit};
-    add_slice(place(lanes, slice, batch.ids[row], batch.parents[row]), slice);
+    place(lanes, slice, batch.ids[row], batch.parents[row]);
 }
 
 void TraceExporter::add_rows(const Batch& batch) {
@@ -183,8 +185,27 @@ void TraceExporter::add_rows(const Batch& batch) {
     }
 }
 
+void TraceExporter::open_zone(Lane& lane, const Slice& zone) {
+    // Deeper ones are drawn when they end, as spans.
+    if (lane.open_zones.size() == max_depth) return;
+    lane.open_zones.emplace_back(zone.name, zone.start_ns);
+    begin_zone(lane, zone);
+}
+
+// A viewer can end only the innermost, so those inside it are cut. They are drawn again, whole, if they end later.
+void TraceExporter::close_zone(Lane& lane, const Slice& zone) {
+    auto& open = lane.open_zones;
+    const std::pair wanted(zone.name, zone.start_ns);
+    if (std::find(open.rbegin(), open.rend(), wanted) == open.rend())
+        return place(group(Lane::Kind::process, lane.process_id, 0, "Spans"), zone);
+    for (; open.back() != wanted; open.pop_back(), ++crossed)
+        end_zone(lane, {open.back().first, open.back().second, zone.end_ns});
+    open.pop_back();
+    end_zone(lane, zone);
+}
+
 // `own` is the track's lane, if it is a thread.
-void TraceExporter::add_event(const gpum_event& event, const gpum_track& track, const Lane* own) {
+void TraceExporter::add_event(const gpum_event& event, const gpum_track& track, Lane* own) {
     arguments_.clear();
     if (event.cpu != GPUM_NO_CPU) arguments_.push_back({"cpu", uint64_t{event.cpu}});
     if (event.context_id != 0) arguments_.push_back({"context_id", event.context_id});
@@ -200,13 +221,14 @@ void TraceExporter::add_event(const gpum_event& event, const gpum_track& track, 
         LaneGroup& lanes = is_activity ? group(Lane::Kind::gpu, track.process_id, 0, track.name)
                                        : group(Lane::Kind::process, track.process_id, 0,
                                                event.kind == GPUM_EVENT_BUFFER ? "Buffers" : "Spans");
-        add_slice(place(lanes, whole), whole);
+        place(lanes, whole);
     } else if (own != nullptr && event.kind == GPUM_EVENT_ZONE_END && event.start_ns >= 0) {
-        if (!is_open) end_zone(*own, {event.name, event.start_ns, std::max(event.start_ns, event.time_ns)});
+        if (!is_open)
+            close_zone(*own, {event.name, event.start_ns, std::max(event.start_ns, event.time_ns), arguments_});
     } else if (own == nullptr || event.time_ns < 0) {
         ++unplaced;
     } else if (event.kind == GPUM_EVENT_ZONE_BEGIN) {
-        begin_zone(*own, {event.name, event.time_ns, GPUM_NO_TIME, arguments_});
+        open_zone(*own, {event.name, event.time_ns, GPUM_NO_TIME, arguments_});
     } else if (event.kind == GPUM_EVENT_I64 || event.kind == GPUM_EVENT_F64) {
         count({0, event.name, "", track.process_id},
               {event.time_ns, event.time_ns,
@@ -220,7 +242,7 @@ void TraceExporter::add_event(const gpum_event& event, const gpum_track& track, 
 }
 
 void TraceExporter::add_events(const Batch& batch) {
-    std::vector<const Lane*> lanes;
+    std::vector<Lane*> lanes;
     lanes.reserve(batch.tracks.size());
     for (const gpum_track& track : batch.tracks)
         lanes.push_back((track.flags & GPUM_TRACK_GPU) == 0 ? &thread(track.process_id, track.thread_id, track.name)

@@ -24,6 +24,7 @@ protected:
         uint32_t process_id = 0;
         uint32_t thread_id = 0;
         uint32_t gpu = 0;
+        std::vector<std::pair<const char*, int64_t>> open_zones; // Names and starts.
     };
 
     struct Counter {
@@ -93,14 +94,16 @@ private:
     using Key = std::tuple<Lane::Kind, uint32_t, uint32_t, std::string>;
 
     uint32_t gpu_of(const gpum_stream& stream);
-    const Lane& thread(uint32_t process_id, uint32_t thread_id, const char* name = nullptr);
+    Lane& thread(uint32_t process_id, uint32_t thread_id, const char* name = nullptr);
     LaneGroup& group(Lane::Kind kind, uint32_t process_id, uint32_t gpu, std::string name);
-    const Lane& place(LaneGroup& group, const Slice& slice, uint64_t id = 0, uint64_t parent = 0);
+    void place(LaneGroup& group, const Slice& slice, uint64_t id = 0, uint64_t parent = 0);
     void count(const Counter& wanted, const Count& value);
     void add_counts(const Batch& batch, size_t row, const char* suffix);
     void add_submits(const Batch& batch, uint64_t first_submit);
     void add_scope(const Batch& batch, size_t row, LaneGroup& lanes, uint64_t submit);
-    void add_event(const gpum_event& event, const gpum_track& track, const Lane* own);
+    void open_zone(Lane& lane, const Slice& zone);
+    void close_zone(Lane& lane, const Slice& zone);
+    void add_event(const gpum_event& event, const gpum_track& track, Lane* own);
 
     uint64_t last_id_ = 0;
     uint64_t submit_count_ = 0;

@@ -113,6 +113,10 @@ void OutputFile::commit() {
 }
 
 void OutputFile::close() {
+    struct stat status{};
+    if (!target_.empty() && fstat(file_, &status) == 0 && status.st_nlink == 0)
+        fail(GPUM_ERROR_FAILED, "'", to_valid_utf8(path_),
+             "' was replaced or deleted while it was written. Give each writer a file of its own.");
     if (::close(std::exchange(file_, -1)) != 0 && errno != EINTR) refuse("write", path_);
     commit();
 }

@@ -7,8 +7,6 @@
 namespace gpum {
 namespace {
 
-constexpr size_t max_loose_ends = 16'384;
-
 struct Loose {
     Record head;
     uint64_t context_id;
@@ -17,6 +15,11 @@ struct Loose {
 
 class Sieve {
 public:
+    Sieve(const EventLog* earlier, const EventLog& log) {
+        if (earlier != nullptr) add(*earlier);
+        add(log);
+    }
+
     void add(const EventLog& log) {
         dropped_ += log.dropped;
         for (const EventLog::Run& run : log.runs()) {
@@ -29,17 +32,19 @@ public:
                 if (head->kind() == Record::context_kind) {
                     context_id = static_cast<uint64_t>(head->time);
                 } else {
-                    add(thread, {*head, own_id != 0 ? own_id : context_id});
+                    add(thread, {*head, own_id != 0 || is_span(head->kind()) ? own_id : context_id});
                 }
             }
         }
     }
 
-    std::shared_ptr<const EventLog> finish() {
+    std::shared_ptr<const EventLog> finish(bool is_only_begins) {
         pair_spans();
         size_t count = 0;
         for (auto& [id, thread] : threads_) {
-            std::erase_if(thread.kept, [](const Loose& loose) { return loose.is_gone; });
+            std::erase_if(thread.kept, [=](const Loose& loose) {
+                return loose.is_gone || (is_only_begins && is_end(loose.head.kind()));
+            });
             count += thread.kept.size();
         }
         count = std::min(count, max_loose_ends);
@@ -58,7 +63,7 @@ public:
             }
             log->end_run(thread.track, out);
         }
-        log->dropped = dropped_;
+        log->dropped = is_only_begins ? 0 : dropped_;
         return log;
     }
 
@@ -77,7 +82,7 @@ private:
             thread.open.pop_back();
             while (!thread.kept.empty() && thread.kept.back().is_gone) thread.kept.pop_back();
             ++dropped_;
-        } else if (kind == GPUM_EVENT_ZONE_BEGIN || kind == GPUM_EVENT_SPAN_BEGIN || is_end(kind)) {
+        } else if (kind <= GPUM_EVENT_ZONE_END || is_span(kind)) {
             if (kind == GPUM_EVENT_ZONE_BEGIN) thread.open.push_back(thread.kept.size());
             thread.kept.push_back(event);
         } else {
@@ -89,7 +94,7 @@ private:
         std::vector<Loose*> spans;
         for (auto& [id, thread] : threads_) {
             for (Loose& loose : thread.kept) {
-                if (loose.head.kind() >= GPUM_EVENT_SPAN_BEGIN) spans.push_back(&loose);
+                if (is_span(loose.head.kind())) spans.push_back(&loose);
             }
         }
         const auto key_of = [](const Loose* loose) { return std::pair(loose->head.name, loose->context_id); };
@@ -111,10 +116,11 @@ private:
 } // namespace
 
 std::shared_ptr<const EventLog> loose_ends(const EventLog* earlier, const EventLog& log) {
-    Sieve sieve;
-    if (earlier != nullptr) sieve.add(*earlier);
-    sieve.add(log);
-    return sieve.finish();
+    return Sieve(earlier, log).finish(false);
+}
+
+std::shared_ptr<const EventLog> open_begins(const EventLog* earlier, const EventLog& log) {
+    return Sieve(earlier, log).finish(true);
 }
 
 } // namespace gpum

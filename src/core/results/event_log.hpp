@@ -57,6 +57,9 @@ inline size_t slots_of(const Record* head) {
 
 constexpr bool is_end(uint32_t kind) { return kind == GPUM_EVENT_ZONE_END || kind == GPUM_EVENT_SPAN_END; }
 
+// Its two halves can be on threads with different context ids, so it has only its own.
+constexpr bool is_span(uint32_t kind) { return kind == GPUM_EVENT_SPAN_BEGIN || kind == GPUM_EVENT_SPAN_END; }
+
 struct Track {
     uint64_t id = 0;
     std::string name;
@@ -109,8 +112,13 @@ private:
     std::vector<Run> runs_;
 };
 
+constexpr size_t max_loose_ends = 16'384;
+constexpr size_t max_loose_slots = max_loose_ends * (1 + Payload::slots);
+
 // What must be kept of a log that is dropped, so that zones are lost whole: the ends whose begins came earlier, and the
 // begins whose ends are yet to come. `earlier` is what was kept of the logs before it, or null.
 std::shared_ptr<const EventLog> loose_ends(const EventLog* earlier, const EventLog& log);
+// The same, with only the begins, and no count of the rest.
+std::shared_ptr<const EventLog> open_begins(const EventLog* earlier, const EventLog& log);
 
 } // namespace gpum

@@ -3,7 +3,7 @@
 namespace gpum {
 namespace {
 
-// Begins that never end must not take all memory. Past this, an end gets no start.
+// Begins that never end must not take all memory. At this many, all are forgotten.
 constexpr size_t max_open = size_t{1} << 20U;
 // How far below the innermost zone an end that comes out of order is looked for.
 constexpr size_t max_search = 256;
@@ -60,7 +60,7 @@ void EventMerger::take(Cursor& cursor, StreamState& state, gpum_event& event) {
              .kind = static_cast<uint16_t>(head->kind())};
     if (head->has_payload()) {
         const Payload payload = Payload::after(head);
-        if (payload.context_id != 0) event.context_id = payload.context_id;
+        if (payload.context_id != 0 || is_span(event.kind)) event.context_id = payload.context_id;
         event.value = payload.value;
         if (event.kind >= GPUM_EVENT_BUFFER)
             event.start_ns = static_cast<int64_t>(static_cast<uint64_t>(head->time) - payload.span_ns);
@@ -73,23 +73,29 @@ void EventMerger::take(Cursor& cursor, StreamState& state, gpum_event& event) {
     const Open open{event.time_ns, event.context_id, event.name_id, event.cpu};
     if (event.kind == GPUM_EVENT_ZONE_END) {
         end_zone(*cursor.thread, event);
-    } else if (event.kind == GPUM_EVENT_ZONE_BEGIN && open_count_ < max_open) {
+    } else if (event.kind == GPUM_EVENT_ZONE_BEGIN) {
         cursor.thread->zones.push_back(open);
         ++open_count_;
     } else if (event.kind == GPUM_EVENT_SPAN_END) {
         end_span(state, event);
-    } else if (event.kind == GPUM_EVENT_SPAN_BEGIN && open_count_ < max_open) {
+        if (event.start_ns == GPUM_NO_TIME) early_ends_.push_back(&event);
+    } else if (event.kind == GPUM_EVENT_SPAN_BEGIN) {
         state.spans.insert({{open.context_id, open.name}, {open, cursor.thread->track}});
         ++open_count_;
     }
 }
 
 std::shared_ptr<Batch> EventMerger::merge(const Batch& raw) {
+    if (open_count_ >= max_open) {
+        streams_.clear();
+        open_count_ = 0;
+    }
     const auto batch = Batch::of_events(raw.stream, raw.path_view, raw.log);
     StreamState& state = streams_[raw.stream->view().index];
     state.stream = raw.stream;
     state.names = raw.path_view;
 
+    early_ends_.clear();
     std::vector<Cursor> cursors;
     for (const EventLog::Run& run : raw.log->runs()) {
         Thread& thread = state.threads[run.track->id];
@@ -121,6 +127,11 @@ std::shared_ptr<Batch> EventMerger::merge(const Batch& raw) {
             has_more = first.skip_contexts();
         } while (has_more && first.next->time < until);
         has_more ? static_cast<void>(std::ranges::push_heap(heap, is_later)) : heap.pop_back();
+    }
+    // A time of the caller's own can hold a begin back behind its end.
+    for (gpum_event* end : early_ends_) {
+        const auto oldest = state.spans.lower_bound({end->context_id, end->name_id});
+        if (oldest != state.spans.end() && oldest->second.first.start_ns <= end->time_ns) end_span(state, *end);
     }
     for (const EventLog::Run& run : raw.log->runs()) {
         const auto thread = state.threads.find(run.track->id);

@@ -41,6 +41,7 @@ private:
     void end_span(StreamState& state, gpum_event& event);
 
     std::map<uint32_t, StreamState> streams_;
+    std::vector<gpum_event*> early_ends_; // Of the batch that is being made.
     size_t open_count_ = 0;
 };
 

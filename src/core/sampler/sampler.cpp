@@ -24,12 +24,13 @@ std::shared_ptr<const Plan> plan_for(Context& context, const std::shared_ptr<IMe
 }
 
 std::shared_ptr<const Stream> stream_for(const IMetricsSource& source, std::shared_ptr<const PathTable> paths) {
-    return std::make_shared<const Stream>(gpum_stream{.kind = GPUM_STREAM_SAMPLER,
-                                                      .process_id = platform::process_id(),
-                                                      .device = source.info().device,
-                                                      .device_name = source.info().device_name.c_str(),
-                                                      .source = ""},
-                                          std::move(paths));
+    return std::make_shared<const Stream>(
+        gpum_stream{.kind = GPUM_STREAM_SAMPLER,
+                    .process_id = source.info().process_id != 0 ? source.info().process_id : platform::process_id(),
+                    .device = source.info().device,
+                    .device_name = source.info().device_name.c_str(),
+                    .source = ""},
+        std::move(paths));
 }
 
 } // namespace

@@ -57,8 +57,11 @@ void EventHub::forget_all_in_child() {
 
 void EventHub::on_thread_exit(void* /*buffer*/) {
     if (own_cursor == &no_buffer) return;
-    auto& buffer = static_cast<ThreadBuffer&>(*std::exchange(own_cursor, &no_buffer));
+    auto& buffer = static_cast<ThreadBuffer&>(*own_cursor);
     EventHub& hub = get();
+    // It waits one round, for the program's own destructors.
+    if (!std::exchange(buffer.is_exiting, true)) return hub.thread_exit_.ask(&buffer);
+    own_cursor = &no_buffer;
     const std::scoped_lock lock(hub.mutex_);
     seal(buffer);
     buffer.has_exited = true;
@@ -112,14 +115,14 @@ EventBlock* EventHub::allocate(size_t slots) {
         memory = operator new(bytes);
     }
     used_bytes_ += bytes;
-    auto* const block = new (memory) EventBlock{slots};
+    auto* const block = new (memory) EventBlock{slots, bytes};
     block->read = block->begin();
     return block;
 }
 
 void EventHub::free_first_block(ThreadBuffer& buffer) {
     EventBlock* const block = std::exchange(buffer.first, buffer.first->next);
-    used_bytes_ -= block->bytes();
+    used_bytes_ -= block->charged_bytes;
     if (block->slots == full_block_slots_ && spare_bytes_ < budget_bytes_ / 4) {
         spare_bytes_ += block->bytes();
         block->next = std::exchange(spares_, block);
@@ -142,9 +145,8 @@ bool EventHub::add_block(ThreadBuffer& buffer, size_t slots, bool is_for_end) {
     buffer.is_starved = !has_room_for(EventBlock{size}.bytes(), false);
 
     EventBlock* const block = allocate(size);
-    EventBlock** link = buffer.last != nullptr ? &buffer.last->next : &buffer.first;
-    while (*link != nullptr) link = &(*link)->next;
-    *link = block;
+    (buffer.first != nullptr ? buffer.newest->next : buffer.first) = block;
+    buffer.newest = block;
     seal(buffer);
     buffer.last = block;
     buffer.next.store(block->begin(), std::memory_order_relaxed);
@@ -157,8 +159,12 @@ Record* EventHub::reserve(size_t slots, bool is_for_end) noexcept {
         ThreadBuffer& buffer = own_buffer();
         const bool has_new_context = buffer.context_id != buffer.written_context_id;
         slots += has_new_context ? 1 : 0;
-        const bool fits = buffer.last != nullptr && (is_for_end || !buffer.is_starved) &&
-                          static_cast<size_t>(buffer.last->end() - buffer.next.load()) >= slots;
+        if (buffer.last != nullptr && static_cast<size_t>(buffer.last->end() - buffer.next.load()) < slots) {
+            // Even if there is no room for another, since only a sealed block is freed.
+            const std::scoped_lock lock(mutex_);
+            seal(buffer);
+        }
+        const bool fits = buffer.last != nullptr && (is_for_end || !buffer.is_starved);
         if (!fits && !add_block(buffer, slots, is_for_end)) return nullptr;
         Record* next = buffer.next.load(std::memory_order_relaxed);
         if (has_new_context) *next++ = Record::context(buffer.written_context_id = buffer.context_id);
@@ -171,7 +177,7 @@ Record* EventHub::reserve(size_t slots, bool is_for_end) noexcept {
 void EventHub::publish(Record* end) noexcept {
     auto& buffer = static_cast<ThreadBuffer&>(*own_cursor);
     buffer.next.store(end, std::memory_order_release);
-    if (buffer.last->slots > max_block_slots) {
+    if (buffer.last->slots > buffer.next_block_slots) {
         // An idle thread must not keep a large buffer's block.
         const std::scoped_lock lock(mutex_);
         return seal(buffer);
@@ -184,29 +190,38 @@ void EventHub::publish(Record* end) noexcept {
 
 int64_t EventHub::read_ticks() const { return uses_counter_ ? platform::read_counter() : platform::monotonic_ns(); }
 
-std::atomic<uint64_t>& EventHub::dropped_span(uint64_t key) { return dropped_spans_[key >> 54U]; }
+void EventHub::note_dropped_span(const SpanKey& key) noexcept try {
+    constexpr size_t max_remembered = 65'536;
+    const std::scoped_lock lock(mutex_);
+    // Some never end.
+    if (dropped_spans_.size() == max_remembered) dropped_spans_.erase(dropped_spans_.begin());
+    dropped_spans_.insert(key);
+    has_dropped_spans_ = true;
+} catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): its end then comes with no start
+}
+
+bool EventHub::forget_dropped_span(const SpanKey& key) noexcept {
+    if (!has_dropped_spans_) return false;
+    const std::scoped_lock lock(mutex_);
+    const bool was_dropped = !dropped_spans_.extract(key).empty();
+    has_dropped_spans_ = !dropped_spans_.empty();
+    return was_dropped;
+}
 
 gpum_result EventHub::record(uint32_t kind, gpum_event_name name, const Payload* payload, const void* data) noexcept {
-    const bool is_span = kind == GPUM_EVENT_SPAN_BEGIN || kind == GPUM_EVENT_SPAN_END;
-    uint64_t span_key = 0;
-    if (is_span) {
-        const uint64_t own_id = own_cursor != &no_buffer ? static_cast<ThreadBuffer*>(own_cursor)->context_id : 0;
-        const uint64_t id = payload != nullptr && payload->context_id != 0 ? payload->context_id : own_id;
-        span_key = (id ^ (uint64_t{name} << 40U)) * 0x9E3779B97F4A7C15U;
-        uint64_t expected = span_key;
-        const bool was_dropped = dropped_span(span_key).compare_exchange_strong(expected, 0);
-        if (was_dropped && kind == GPUM_EVENT_SPAN_END)
-            return state() == State::recording ? GPUM_INCOMPLETE : GPUM_NOT_READY;
-    }
     const State now = state();
-    const bool is_wanted = now == State::recording || (now == State::paused && is_end(kind));
+    if (now == State::closed) return GPUM_NOT_READY;
+    const SpanKey span(payload != nullptr ? payload->context_id : 0, name);
+    if (kind == GPUM_EVENT_SPAN_END && forget_dropped_span(span))
+        return now == State::recording ? GPUM_INCOMPLETE : GPUM_NOT_READY;
+    const bool is_wanted = now == State::recording || is_end(kind);
     const size_t size = kind == GPUM_EVENT_BUFFER && payload != nullptr ? static_cast<uint32_t>(payload->value) : 0;
     const size_t slots = 1 + (payload != nullptr ? Payload::slots : 0) + slots_for_bytes(size);
     // A zone's time leaves out any wait for room.
     int64_t ticks = is_wanted && is_end(kind) ? read_ticks() : 0;
     Record* const head = is_wanted ? reserve(slots, is_end(kind)) : nullptr;
     if (head == nullptr) {
-        if (kind == GPUM_EVENT_SPAN_BEGIN) dropped_span(span_key).store(span_key);
+        if (kind == GPUM_EVENT_SPAN_BEGIN) note_dropped_span(span);
         if (is_wanted) dropped_.fetch_add(1, std::memory_order_relaxed);
         return is_wanted ? GPUM_INCOMPLETE : GPUM_NOT_READY;
     }
@@ -269,6 +284,13 @@ void EventHub::open(uint64_t budget_bytes) {
     budget_bytes_ = budget_bytes;
     full_block_slots_ = std::min<size_t>(max_block_slots, budget_bytes / (512 * sizeof(Record)));
     free_spares(0);
+    dropped_spans_.clear();
+    has_dropped_spans_ = false;
+    // Only its own thread can give a block up, and idle threads must not starve a timeline with a smaller budget.
+    for (const ThreadBuffer* buffer : buffers_) {
+        for (EventBlock* block = buffer->first; block != nullptr; block = block->next)
+            used_bytes_ -= std::exchange(block->charged_bytes, 0);
+    }
 }
 
 void EventHub::set_state(State state) {

@@ -4,6 +4,8 @@
 #include "core/base/name_table.hpp"
 #include "core/timeline/thread_buffer.hpp"
 
+#include <set>
+
 namespace gpum {
 
 // The process's event names and its threads' buffers. It is never destroyed, so threads can outlive everything else.
@@ -52,6 +54,8 @@ public:
     [[nodiscard]] uint64_t used_bytes() const { return used_bytes_.load(); }
 
 private:
+    using SpanKey = std::pair<uint64_t, gpum_event_name>;
+
     EventHub();
 
     static void on_thread_exit(void* buffer);
@@ -64,7 +68,8 @@ private:
     bool add_block(ThreadBuffer& buffer, size_t slots, bool is_for_end);
     void publish(Record* end) noexcept;
     [[nodiscard]] int64_t read_ticks() const;
-    std::atomic<uint64_t>& dropped_span(uint64_t key);
+    void note_dropped_span(const SpanKey& key) noexcept;
+    bool forget_dropped_span(const SpanKey& key) noexcept;
 
     // These need `mutex_`.
     static void seal(ThreadBuffer& buffer);
@@ -82,10 +87,11 @@ private:
     uint32_t site_state_ = GPUM_SITE_OFF; // Users' macros read it.
     alignas(64) std::atomic<uint64_t> dropped_{0};
     std::atomic<uint64_t> last_track_id_{0};
-    std::array<std::atomic<uint64_t>, 1024> dropped_spans_{}; // So that their ends are dropped too.
+    std::atomic<bool> has_dropped_spans_{false};
 
     BriefMutex mutex_;
     bool has_timeline_ = false;
+    std::multiset<SpanKey> dropped_spans_; // So that their ends are dropped too.
     std::vector<ThreadBuffer*> buffers_;
     std::atomic<uint64_t> budget_bytes_{0};
     std::atomic<uint64_t> used_bytes_{0};

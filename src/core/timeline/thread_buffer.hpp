@@ -14,6 +14,7 @@ struct alignas(Record) EventBlock {
     [[nodiscard]] size_t bytes() const { return sizeof(EventBlock) + (slots * sizeof(Record)); }
 
     size_t slots = 0;
+    size_t charged_bytes = 0; // Against the present timeline's budget.
     EventBlock* next = nullptr;
     const Record* written = nullptr; // Set when its thread moves on.
     const Record* read = nullptr;
@@ -37,11 +38,13 @@ struct alignas(64) ThreadBuffer : WriteCursor {
     uint64_t context_id = 0;
     uint64_t written_context_id = 0;
     size_t next_block_slots = 0;
+    bool is_exiting = false;
     bool is_starved = false; // What room it has is for the ends of open zones.
 
     // Under the hub's lock. Only the thread changes `last`.
     EventBlock* first = nullptr;
-    EventBlock* last = nullptr; // Null unless it is being written.
+    EventBlock* newest = nullptr; // While there is a first.
+    EventBlock* last = nullptr;   // The same, but null unless it is being written.
     std::shared_ptr<const Track> track;
     bool has_exited = false;
 

@@ -56,7 +56,7 @@ Timeline::Timeline(std::shared_ptr<Context> context, const gpum_timeline_desc& d
             const auto lock = context_->lock_catalogs();
             feeds_.push_back(context_->open_activity(name));
         }
-        hub_.set_state(desc.is_paused != 0 ? EventHub::State::paused : EventHub::State::recording);
+        set_paused(desc.is_paused != 0);
         thread_.emplace("gpum timeline", collection_period, [this] {
             const std::scoped_lock lock(mutex_);
             collect(Urgency::routine);
@@ -88,9 +88,17 @@ void Timeline::flush() {
 void Timeline::set_paused(bool is_paused) {
     const std::scoped_lock lock(mutex_);
     if (state_.load() == State::ended) return;
-    // Activity is kept or not by the state in which it is collected.
-    for (const auto& feed : feeds_) collect_activity(*feed, Urgency::flush);
+    constexpr size_t max_pauses = 1024;
+    const bool was_paused = hub_.state() == EventHub::State::paused;
+    if (is_paused && !was_paused) pauses_.emplace_back(platform::monotonic_ns(), INT64_MAX);
+    if (!is_paused && was_paused) pauses_.back().second = platform::monotonic_ns();
+    if (pauses_.size() > max_pauses) pauses_.pop_front();
     hub_.set_state(is_paused ? EventHub::State::paused : EventHub::State::recording);
+}
+
+bool Timeline::was_paused_at(int64_t time_ns) const {
+    const auto pause = std::ranges::upper_bound(pauses_, time_ns, {}, [](const auto& both) { return both.second; });
+    return pause != pauses_.end() && pause->first <= time_ns;
 }
 
 void Timeline::close() noexcept {
@@ -213,7 +221,7 @@ bool Timeline::collect_some_events() {
 
 void Timeline::collect_activity(ActivityFeed& feed, Urgency urgency) {
     Activities taken = feed.take(urgency);
-    if (hub_.state() != EventHub::State::recording) return;
+    std::erase_if(taken.finished, [this](const Activity& activity) { return was_paused_at(activity.start_ns); });
     std::map<std::pair<uint32_t, std::string>, std::vector<const Activity*>> by_engine;
     for (const Activity& activity : taken.finished)
         by_engine[{activity.process_id, activity.engine}].push_back(&activity);

@@ -50,6 +50,7 @@ private:
     Record* convert(EventHub::Stretch& stretch, int64_t cutoff, Record* out, uint64_t& dropped);
     void refresh_priority(EventHub::Stretch& stretch, int64_t now_ns);
     void collect_activity(ActivityFeed& feed, Urgency urgency);
+    [[nodiscard]] bool was_paused_at(int64_t time_ns) const;
     void publish(std::shared_ptr<EventLog> log);
 
     const std::shared_ptr<Context> context_;
@@ -66,6 +67,7 @@ private:
     std::vector<EventHub::Stretch> stretches_;
     std::vector<std::unique_ptr<ActivityFeed>> feeds_;
     std::map<std::pair<uint32_t, std::string>, std::shared_ptr<const Track>> engines_;
+    std::deque<std::pair<int64_t, int64_t>> pauses_; // The latest, since a driver reports its work late.
     bool has_warned_ = false;
     std::optional<PeriodicThread> thread_;
 };
