@@ -13,7 +13,7 @@ inline double clock_ns(clockid_t clock) {
 inline double process_cpu_ns() { return clock_ns(CLOCK_PROCESS_CPUTIME_ID); }
 
 // On the calling thread.
-template <class Work> double cpu_ns_of(Work work) {
+template <class Work> double cpu_ns_of(const Work& work) {
     const double start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     work();
     return clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;

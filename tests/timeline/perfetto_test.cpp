@@ -51,6 +51,7 @@ TEST_CASE_METHOD(Trace, "the demo's trace has its zones, GPU scopes, counters an
         if (line.at("type") == "sample")
             memory.push_back({line.at("start_ns"), line.at("values").at("process.resident_memory")});
     }
+    // NOLINTBEGIN(bugprone-suspicious-missing-comma): long queries are wrapped
     const std::vector<json> answers = query(
         ".pftrace",
         {"select s.name, p.name, count(*) from slice s join slice p on s.parent_id = p.id group by 1, 2 order by 1",
@@ -71,6 +72,7 @@ TEST_CASE_METHOD(Trace, "the demo's trace has its zones, GPU scopes, counters an
           json::parse(
               R"([["cubes", "geometry", 60], ["record", "render", 60], ["scene", "frame", 60], ["submit", "render", 60],
         ["submit", "submit", 60], ["terrain", "geometry", 60], ["wait for the GPU", "render", 60]])"));
+    // NOLINTEND(bugprone-suspicious-missing-comma)
     CHECK(answers[1].dump() == "[[0]]");
     CHECK(answers[2].dump() == R"([["Frames",120],["graphics",360]])");
     CHECK(terrain.size() == 60);

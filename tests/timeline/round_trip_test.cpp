@@ -148,8 +148,8 @@ TEST_CASE("timed zones on several threads survive a capture, and its conversion 
     std::string bytes;
     gpumetrics::Capture capture(context, {.codec = codec, .output = output_to(bytes)});
     capture.add(timeline);
-    const int count = is_sanitized ? 3000 : 30'000;
-    const auto work = [count](const char* name) {
+    constexpr int count = is_sanitized ? 3000 : 30'000;
+    const auto work = [](const char* name) {
         for (int i = 0; i < count; ++i) {
             if (i == count / 2) gpum_thread_set_name(name);
             gpumetrics::Zone zone(i % 3 == 0 ? name : "common");
@@ -229,7 +229,8 @@ TEST_CASE("rows survive a capture, and give the same statistics") {
     const gpum_snapshot theirs = from_session.snapshot();
     REQUIRE(std::pair(ours.entry_count, ours.column_count) == std::pair(1106U, 4U));
     CHECK(gpumetrics::summary_of(ours, 3, 2).count > 5);
-    CHECK(std::memcmp(ours.summaries, theirs.summaries, size_t{4} * 1106 * sizeof(gpum_summary)) ==
-          0); // NOLINT(bugprone-suspicious-memory-comparison): NaN must match
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): NaN must match
+    const int order = std::memcmp(ours.summaries, theirs.summaries, size_t{4} * 1106 * sizeof(gpum_summary));
+    CHECK(order == 0);
     CHECK(gpumetrics::column_of(ours, 0).description == std::string(gpumetrics::column_of(theirs, 0).description));
 }

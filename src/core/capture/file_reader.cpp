@@ -31,7 +31,8 @@ bool Input::read(uint64_t offset, std::span<std::byte> bytes) const {
 const char* FileReader::Texts::intern(std::string text) {
     constexpr size_t overhead = 64;
     const auto [known, is_new] = all.insert(std::move(text));
-    if (is_new && (bytes += known->size() + overhead) > max_text_bytes) damaged("it has over 512 MiB of names");
+    if (is_new) bytes += known->size() + overhead;
+    if (bytes > max_text_bytes) damaged("it has over 512 MiB of names");
     return known->c_str();
 }
 

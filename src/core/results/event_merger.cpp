@@ -27,7 +27,8 @@ struct EventMerger::Cursor {
 
 void EventMerger::end_zone(Thread& thread, gpum_event& event) {
     std::vector<Open>& zones = thread.zones;
-    for (size_t i = zones.size(); i-- > 0 && zones.size() - i <= max_search;) {
+    for (size_t back = 1; back <= std::min(zones.size(), max_search); ++back) {
+        const size_t i = zones.size() - back;
         if (zones[i].name != event.name_id) continue;
         event.start_ns = zones[i].start_ns;
         event.context_id = zones[i].context_id;
