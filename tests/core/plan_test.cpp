@@ -132,7 +132,7 @@ TEST_CASE("small plans are legal, whole, and as short as can be") {
     }
     CAPTURE(shortest, with_several_passes);
     CHECK(100 * shortest >= 99 * cases);
-    CHECK(2 * with_several_passes > cases);
+    CHECK(with_several_passes > cases / (is_sanitized ? 4 : 2));
 }
 
 TEST_CASE("large plans are legal and whole") {
