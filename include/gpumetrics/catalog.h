@@ -377,6 +377,13 @@ typedef struct gpum_selection_info {
  * source unchanged. Threads: any. */
 GPUM_API gpum_result gpum_selection_create(gpum_source source, const char* text, gpum_selection* out_selection);
 
+/* Copies the entries of a selection that are for a session of `api` to `out_scopes`, and those for a sampler to
+ * `out_samples`. Either may be left empty. An entry is sampled if its source can be, unless it names a boundary; one
+ * for another graphics API goes to neither. It starts no source. Each buffer has `capacity` bytes, and the text's
+ * length plus 1 always suffices. Threads: any. */
+GPUM_API gpum_result gpum_selection_split(gpum_context context, const char* text, gpum_graphics_api api,
+                                          char* out_scopes, char* out_samples, uint32_t capacity);
+
 /* The columns live as long as the selection. Threads: any. */
 GPUM_API gpum_result gpum_selection_get_info(gpum_selection selection, gpum_selection_info* out_info);
 

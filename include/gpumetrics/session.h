@@ -8,6 +8,9 @@
 extern "C" {
 #endif
 
+/* In place of a frame's number: the work runs, and its results are thrown away. For warming up. */
+#define GPUM_NO_FRAME UINT64_MAX
+
 /* Measures scopes on one device. See gpum_vk_session_create, gpum_gl_session_create and gpum_session_create. */
 typedef struct gpum_session {
     uint64_t id;
@@ -33,6 +36,15 @@ enum {
     GPUM_CLOCK_ESTIMATED = 0,  /* From when the work was submitted and when it was seen to be finished. */
     GPUM_CLOCK_CALIBRATED = 1, /* From the driver's paired reads of both clocks. */
     GPUM_CLOCK_MISMATCHED = 2  /* The driver's calibration contradicts its timestamps, so times are estimated. */
+};
+
+/* A bit mask of kinds of query. A graphics API allows one of each kind to be active. */
+typedef uint32_t gpum_queries;
+enum {
+    GPUM_QUERIES_STATISTICS = 1,
+    GPUM_QUERIES_OCCLUSION = 2,
+    GPUM_QUERIES_ELAPSED_TIME = 4,
+    GPUM_QUERIES_COUNTERS = 8 /* Every other kind that runs on the GPU. */
 };
 
 typedef struct gpum_session_info {
@@ -101,7 +113,7 @@ GPUM_API gpum_result gpum_session_wait(gpum_session session, uint64_t timeout_ns
 
 /* Says that `frame` and all earlier frames get no more submits. This frame, and each earlier one that had a
  * submit, gets its row once its work has finished. Past 1,024 open frames the oldest is ended for you.
- * Threads: any. */
+ * GPUM_NO_FRAME ends none, and throws away what a GL or CUDA recorder has recorded since the last. Threads: any. */
 GPUM_API gpum_result gpum_session_end_frame(gpum_session session, uint64_t frame);
 
 /* Changes the selection for recorders and frames that begin afterwards. An error keeps the old one. Threads: any. */
@@ -146,6 +158,15 @@ GPUM_API gpum_result gpum_scope_begin_with(gpum_recorder recorder, const gpum_sc
 
 /* Ends the innermost open scope, which must be `scope`. Threads: the recorder's. */
 GPUM_API gpum_result gpum_scope_end(gpum_recorder recorder, gpum_scope scope);
+
+/* Takes away the row of the innermost open scope, which must be `scope`. Its work and its children go to its parent,
+ * so one around all of a recorder's commands makes the frame cover them. Threads: the recorder's. */
+GPUM_API gpum_result gpum_scope_hide(gpum_recorder recorder, gpum_scope scope);
+
+/* Says which kinds of your own queries may be active from here on, or 0 for none. Call it before you begin one and
+ * after you end it. Meanwhile the recorder has none of those kinds, and the counts that they give are partial. Times
+ * and other counts are unaffected. Threads: the recorder's. */
+GPUM_API gpum_result gpum_recorder_set_own_queries(gpum_recorder recorder, gpum_queries kinds);
 
 /* While paused, a recorder has no query active and skips new scopes. Scopes that are open keep their time and get
  * partial counts. Threads: the recorder's. */

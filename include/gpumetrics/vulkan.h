@@ -97,11 +97,11 @@ enum {
     GPUM_VK_RECORDER_MESH_DRAWS = 2,     /* It draws mesh tasks, which forbids the vertex-pipeline counts. */
     GPUM_VK_RECORDER_OWN_STATISTICS = 4, /* Your own pipeline-statistics queries may be active in it. */
     GPUM_VK_RECORDER_OWN_OCCLUSION = 8,  /* Your own occlusion queries may be active in it. */
-    GPUM_VK_RECORDER_REUSABLE = 16,      /* Submitted any number of times, to one queue. You release it. */
+    GPUM_VK_RECORDER_REUSABLE = 16,      /* Submitted any number of times, one queue at a time. You release it. */
     GPUM_VK_RECORDER_SECONDARY = 32,
     GPUM_VK_RECORDER_CONTINUES_PASS = 64, /* A secondary that lies inside a render pass. */
     GPUM_VK_RECORDER_RESUMES_PASS = 128,  /* It begins while another command buffer's pass is suspended. */
-    GPUM_VK_RECORDER_PROTECTED = 256,     /* Protected memory: nothing is measured, and values are unsupported. */
+    GPUM_VK_RECORDER_NO_QUERIES = 256,    /* It may hold none, as if protected. Its values are unsupported. */
     /* It spans its whole command buffer and executes no secondaries, as some drivers' counters need. */
     GPUM_VK_RECORDER_WHOLE_BUFFER = 512
 };
@@ -149,6 +149,13 @@ typedef struct gpum_vk_submit_desc {
     uint32_t recorder_count;
     const gpum_recorder* recorders; /* Of every primary in the submit that has one, in order. */
     uint64_t frame;                 /* Default: the frame after the last that was ended. */
+    /* For a scope that is known only at the submit, such as a label that spans command buffers: in this submit, each
+     * of `parts`, a hidden scope of one of `recorders`, is a part of the reserved scope at the same index of `wholes`.
+     * That must descend from the whole of any part that encloses it. */
+    const gpum_scope* parts;
+    const gpum_scope* wholes;
+    uint32_t part_count;
+    uint32_t reserved;
 } gpum_vk_submit_desc;
 
 /* A submit between gpum_vk_submit_prepare and gpum_vk_submit_commit. */

@@ -49,7 +49,14 @@ gpum_result execute(gpum_recorder recorder, const std::vector<gpum_recorder>& se
 
 // For gpum_vk_queue_submit and its kin. `recorders` is any contiguous container of gpum_recorder.
 template <class Recorders> gpum_vk_submit_desc submit_desc(const Recorders& recorders, uint64_t frame = 0) noexcept {
-    return {sizeof(gpum_vk_submit_desc), static_cast<uint32_t>(std::size(recorders)), std::data(recorders), frame};
+    return {sizeof(gpum_vk_submit_desc),
+            static_cast<uint32_t>(std::size(recorders)),
+            std::data(recorders),
+            frame,
+            nullptr,
+            nullptr,
+            0,
+            0};
 }
 
 } // namespace gpumetrics::vulkan

@@ -2,6 +2,7 @@
 #include "core/catalog/composite_source.hpp"
 #include "core/catalog/options.hpp"
 #include "core/catalog/selection.hpp"
+#include "core/selection_split.hpp"
 
 using namespace gpum;
 using namespace gpum::capi;
@@ -290,6 +291,20 @@ gpum_result gpum_selection_create(gpum_source source, const char* text, gpum_sel
         gpum_selection& out = output(out_selection, "out_selection");
         const LockedSource locked(call, source);
         out = call.add<gpum_selection>(std::make_shared<Selection>(locked.source, required(text, "text")));
+    });
+}
+
+gpum_result gpum_selection_split(gpum_context context, const char* text, gpum_graphics_api api, char* out_scopes,
+                                 char* out_samples, uint32_t capacity) {
+    return guarded(__func__, [&](Call& call) {
+        const auto lock = call.get(context)->lock_catalogs();
+        required(out_scopes, "out_scopes");
+        required(out_samples, "out_samples");
+        const SplitSelection split = split_selection(*call.context, required(text, "text"), api);
+        if (const size_t needed = std::max(split.scopes.size(), split.samples.size()) + 1; capacity < needed)
+            fail(GPUM_ERROR_INVALID_PARAMETER, "`capacity` is ", capacity, ", and must be ", needed, ".");
+        *std::ranges::copy(split.scopes, out_scopes).out = '\0';
+        *std::ranges::copy(split.samples, out_samples).out = '\0';
     });
 }
 

@@ -69,6 +69,14 @@ gpum_result gpum_scope_end(gpum_recorder recorder, gpum_scope scope) {
     return with_recorder(__func__, recorder, [&](Recorder& found) { found.end_scope(scope.id); });
 }
 
+gpum_result gpum_scope_hide(gpum_recorder recorder, gpum_scope scope) {
+    return with_recorder(__func__, recorder, [&](Recorder& found) { found.hide_scope(scope.id); });
+}
+
+gpum_result gpum_recorder_set_own_queries(gpum_recorder recorder, gpum_queries kinds) {
+    return with_recorder(__func__, recorder, [&](Recorder& found) { found.set_own_queries(kinds); });
+}
+
 gpum_result gpum_recorder_pause(gpum_recorder recorder) {
     return with_recorder(__func__, recorder, [](Recorder& found) { found.pause(); });
 }

@@ -27,14 +27,19 @@ namespace {
 struct SubmitArguments {
     SubmitArguments(Call& call, gpum_session session_handle, VkQueue queue_handle, const gpum_vk_submit_desc* given)
         : session(call.get(session_handle)), queue(required(queue_handle, "queue")),
-          frame(input_struct(given, "desc").frame), named(given->recorders, given->recorder_count) {}
+          frame(input_struct(given, "desc").frame), named(given->recorders, given->recorder_count),
+          late{input_array(given->parts, given->part_count, "parts"),
+               input_array(given->wholes, given->part_count, "wholes")} {}
 
-    [[nodiscard]] vulkan::SubmitRequest request() const { return {*session, queue, named.primaries.items, frame}; }
+    [[nodiscard]] vulkan::SubmitRequest request() const {
+        return {*session, queue, named.primaries.items, frame, late};
+    }
 
     std::shared_ptr<Session> session;
     VkQueue queue;
     uint64_t frame;
     SubmittedRecorders named;
+    LateParts late;
 };
 
 // A lost device takes the recorders too: their rows say that it was lost.

@@ -163,6 +163,8 @@ TEST_CASE_METHOD(Spoiler,
     SPOIL(gpum_source_get_instance, source, 0U, output<gpum_instance_info>());
     SPOIL(gpum_source_remove_instance, source, "simulated:cache.hits");
     SPOIL(gpum_source_prepare, source, Optional<const char*>{}, Optional<const char*>{});
+    std::array<char, 16> half{};
+    SPOIL(gpum_selection_split, context, "device.power", 0U, half.data(), half.data(), 16U);
     SPOIL(gpum_selection_create, source, "device.power", output<gpum_selection>());
     SPOIL(gpum_selection_get_info, selection, output<gpum_selection_info>());
     SPOIL(gpum_selection_destroy, selection);
@@ -205,6 +207,8 @@ TEST_CASE_METHOD(Spoiler,
     SPOIL(gpum_scope_begin, recorder, "name");
     SPOIL(gpum_scope_begin_with, recorder, input<gpum_scope_desc>({.name = "name"}), output<gpum_scope>());
     SPOIL(gpum_scope_end, recorder, gpum_scope{});
+    SPOIL(gpum_scope_hide, recorder, gpum_scope{});
+    SPOIL(gpum_recorder_set_own_queries, recorder, 0U);
     SPOIL(gpum_recorder_pause, recorder);
     SPOIL(gpum_recorder_resume, recorder);
     SPOIL(gpum_recorder_end, recorder);

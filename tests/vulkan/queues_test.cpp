@@ -106,8 +106,10 @@ TEST_CASE("a submit that would be invalid is refused before anything is submitte
     CHECK(gpu.wrapper.calls["vkQueueSubmit"] == 0);
 
     gpu.submit({&commands});
-    CHECK_FAILS(INVALID_OPERATION, "stays on its first queue",
-                gpu.try_submit({&commands}, {.queue = gpu.wrapper.queue(graphics_family, 1)}));
+    const SubmitOptions elsewhere{.queue = gpu.wrapper.queue(graphics_family, 1)};
+    CHECK_FAILS(BUSY, "before it moves to another queue", gpu.try_submit({&commands}, elsewhere));
+    CHECK(gpu.drain().all.size() == 1);
+    gpu.submit({&commands}, elsewhere);
     CHECK(gpu.drain().all.size() == 1);
 }
 

@@ -318,9 +318,9 @@ TEST_CASE("a reserved scope gathers its parts and children from several recorder
 }
 
 TEST_CASE("protected work and a source that is switched off record nothing, and still run") {
-    const bool is_protected = GENERATE(true, false);
-    Gpu gpu({.disabled_sources = is_protected ? nullptr : " Vulkan "});
-    Commands commands = gpu.record(counting | (is_protected ? GPUM_VK_RECORDER_PROTECTED : 0));
+    const bool has_no_queries = GENERATE(true, false);
+    Gpu gpu({.disabled_sources = has_no_queries ? nullptr : " Vulkan "});
+    Commands commands = gpu.record(counting | (has_no_queries ? GPUM_VK_RECORDER_NO_QUERIES : 0));
     {
         const Scope scope(commands, "hidden");
         commands.pass(1);

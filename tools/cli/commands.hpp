@@ -55,6 +55,17 @@ struct ExportOptions {
     std::optional<std::string> output;
 };
 
+struct RunOptions {
+    std::vector<std::string> command;
+    std::vector<std::string> metrics;
+    std::string output;
+    uint32_t per = GPUM_BOUNDARY_REGION;
+    uint64_t warmup = 0;
+    uint64_t frames = 0; // 0 is no limit.
+    uint64_t period_ns = 0;
+    std::string frame_end = "auto";
+};
+
 inline const char* or_none(const std::optional<std::string>& text) { return text ? text->c_str() : nullptr; }
 std::string selection_from(const std::vector<std::string>& parts);
 // Its PCI address, or else its UUID.
@@ -74,6 +85,8 @@ bool sample(const gpumetrics::Context& context, const CommonOptions& common, con
             const SampleOptions& own);
 bool serve(const gpumetrics::Context& context, const CommonOptions& common, const SamplingOptions& options,
            const std::string& address);
+// Gives the exit status. `unknown` are the arguments before "--" that are not options.
+int run_program(RunOptions options, const std::vector<std::string>& unknown);
 // By the ending of its name.
 std::optional<gpum_export_format> export_format_of(const std::string& path);
 void export_capture(const gpumetrics::Context& context, const ExportOptions& options);

@@ -91,13 +91,55 @@ CLI::App& with_sampling(CLI::App& command, SamplingOptions& options, const char*
     return command;
 }
 
+std::string parse_frames(std::string& given) {
+    if (CLI::detail::trim_copy(given) == "0") return "";
+    const std::string problem = parse_positive(given);
+    return problem.empty() && given.size() > 12 ? "'" + given + "' has more than 12 digits" : problem;
+}
+
+CLI::App& add_run_command(CLI::App& app, RunOptions& options) {
+    CLI::App& command = *app.add_subcommand("run", "Measure an unmodified Vulkan or GL program");
+    const std::map<std::string, uint32_t> boundaries{
+        {"frame", GPUM_BOUNDARY_FRAME}, {"region", GPUM_BOUNDARY_REGION}, {"draw", GPUM_BOUNDARY_DRAW}};
+    command.add_option("-o,--output", options.output, "The capture to write")->required()->type_name("FILE.gpum");
+    add_selection(command, options.metrics, "A selection. It may be given several times. Default: gpu.duration");
+    command.add_option("--per", options.per, "The finest scopes. Default: region")
+        ->transform(one_of(boundaries))
+        ->type_name("");
+    command.add_option("--warmup", options.warmup, "Leave out this many frames first")
+        ->transform(CLI::Validator(parse_frames, ""))
+        ->type_name("N");
+    command.add_option("--frames", options.frames, "End the program once this many are captured")
+        ->transform(CLI::Validator(parse_frames, ""))
+        ->check(CLI::Validator(parse_positive, ""))
+        ->type_name("N");
+    command.add_option("--frame-end", options.frame_end, "What ends a frame. Default: auto")
+        ->transform(CLI::IsMember({"auto", "present", "submit"}, CLI::ignore_case))
+        ->type_name("");
+    command.add_option("--period", options.period_ns, "Of time-based metrics. Default: 100ms")
+        ->transform(CLI::Validator(parse_period, ""))
+        ->type_name("TIME");
+    command.allow_extras();
+    command.footer("The program and its arguments come last: gpumetrics run -o a.gpum -- ./game --level 2");
+    return command;
+}
+
+// CLI11 would read a program's arguments as lists and subcommands, so it never sees those after "--".
+std::vector<std::string> take_program(int& argc, char** argv) {
+    if (argc < 2 || std::string_view(argv[1]) != "run") return {};
+    char** const end = argv + argc;
+    char** const dashes = std::find(argv, end, std::string_view("--"));
+    argc = static_cast<int>(dashes - argv);
+    return {std::min(dashes + 1, end), end};
+}
+
 void log_warning(void* /*user_data*/, gpum_log_level level, const char* message) {
     // Errors reach the user as exceptions.
     if (level == GPUM_LOG_WARNING) std::cerr << "gpumetrics: " << message << '\n';
 }
 
 int run(int argc, char** argv) {
-    CLI::App app("Shows the GPUs and what can be measured on them, samples them, and converts captures.", "gpumetrics");
+    CLI::App app("Measures GPUs and the programs that use them.", "gpumetrics");
     app.set_version_flag("--version", std::string("gpumetrics ") + gpum_version_string());
     app.require_subcommand(0, 1);
     CommonOptions common;
@@ -176,11 +218,16 @@ int run(int argc, char** argv) {
         add_command(app, "serve", "Serve every device's metrics to Prometheus", common), sampling, "Default: 1s");
     serve_command.add_option("--listen", address, "Default: " + address)->type_name("HOST:PORT");
 
+    RunOptions run_options{.command = take_program(argc, argv)};
+    const CLI::App& run_command = add_run_command(app, run_options);
+
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : exit_usage;
     }
+
+    if (run_command.parsed()) return run_program(run_options, run_command.remaining());
 
     sample_options.count = static_cast<uint64_t>(count);
     if (sample_command.parsed() && sample_command.count("--format") == 0 && isatty(STDOUT_FILENO) == 0) {

@@ -94,6 +94,15 @@ MetricSpec portable_gauge(std::string_view name, std::string_view detail) {
     return metric;
 }
 
+bool matches_portable_metric(std::string_view pattern) {
+    return std::ranges::any_of(portables, [&](const Portable& known) { return matches_pattern(pattern, known.key); });
+}
+
+bool matches_portable_gauge(std::string_view pattern) {
+    return std::ranges::any_of(portable_gauges,
+                               [&](const Portable& known) { return matches_pattern(pattern, known.key); });
+}
+
 MetricSpec portable_metric(std::string_view name) {
     const Portable& found =
         portables.at(static_cast<size_t>(std::ranges::find(portables, name, &Portable::key) - portables.begin()));

@@ -19,4 +19,8 @@ MetricSpec gauge(std::string key, std::string name, std::string unit, std::strin
 // `detail` says how this driver measures it.
 MetricSpec portable_gauge(std::string_view name, std::string_view detail);
 
+// Whether a name or a pattern takes in any of those metrics, or of those gauges.
+bool matches_portable_metric(std::string_view pattern);
+bool matches_portable_gauge(std::string_view pattern);
+
 } // namespace gpum

@@ -70,6 +70,7 @@ SelectionTerm parse_term(std::string_view text) {
     const size_t equals = target.find('=');
     SelectionTerm term = equals < target.find('?') ? parse_definition(target, equals) : parse_reference(target);
     parse_modifiers(text, target.size(), term);
+    term.text = text;
     return term;
 }
 

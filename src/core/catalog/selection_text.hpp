@@ -20,6 +20,7 @@ struct SelectionTerm {
     size_t formula_start = 0;    // In `definition`.
     gpum_boundary boundaries = all_boundaries;
     bool is_exclusive = false;
+    std::string_view text; // All of the entry.
 
     [[nodiscard]] bool is_formula() const { return !definition.empty(); }
     [[nodiscard]] bool is_pattern() const { return name.find('*') != std::string_view::npos; }

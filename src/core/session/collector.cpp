@@ -90,7 +90,10 @@ size_t Collector::count_finished(std::span<Submission* const> queue, bool& devic
 
 Batch& Collector::batch_for(const Frame& frame, size_t expected_rows) {
     if (frame.own_batch) return *frame.own_batch;
-    if (batch_ && batch_->selection != frame.selection) publish();
+    if (batch_ && batch_->selection != frame.selection) {
+        publish();
+        batch_.reset();
+    }
     if (!batch_) batch_ = publisher_.empty_batch(frame.selection, expected_rows);
     return *batch_;
 }
@@ -104,7 +107,7 @@ void Collector::write(std::span<Submission* const> finished) {
     }
 
     for (const Submission* submission : finished) {
-        if (!submission->has_run) continue;
+        if (!submission->has_run || submission->frame->number == GPUM_NO_FRAME) continue;
         FrameTotals& totals = submission->frame->totals;
         for (const Execution& execution : submission->executions) {
             totals.dropped_scopes += execution.recording->dropped_scopes;
@@ -148,7 +151,12 @@ void Collector::publish(const std::shared_ptr<Batch>& batch) {
 }
 
 void Collector::publish() {
-    if (batch_ && batch_->row_count() > 0) publish(batch_);
+    if (!batch_) return;
+    // Submits whose scopes have no rows wait for their frame's, unless it never ends.
+    constexpr size_t max_waiting_submits = 4096;
+    const size_t submits = batch_->submit_records.size();
+    if (batch_->row_count() == 0 && submits > 0 && submits < max_waiting_submits) return;
+    if (batch_->row_count() > 0) publish(batch_);
     batch_.reset();
 }
 

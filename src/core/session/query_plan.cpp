@@ -15,7 +15,7 @@ Verdict judge(const SlotTraits& slots, const RecorderTraits& recorder) {
     if (recorder.is_reusable && !slots.is_reset_by_backend)
         return {GPUM_STATUS_UNSUPPORTED, "It is reusable, and that source's queries run only once."};
     if (slots.extent == Extent::on_host) return {};
-    if (recorder.is_protected) return {GPUM_STATUS_UNSUPPORTED};
+    if (recorder.has_no_queries) return {GPUM_STATUS_UNSUPPORTED};
     if (!recorder.counts) return {GPUM_STATUS_NOT_COLLECTED, QueryPlan::does_not_count};
     if (slots.passes > 1 && !recorder.is_reusable)
         return {GPUM_STATUS_UNSUPPORTED, "It must run in each pass. Set GPUM_VK_RECORDER_REUSABLE."};

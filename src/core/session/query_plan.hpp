@@ -19,7 +19,7 @@ struct RecorderTraits {
     bool continues_pass = false;
     bool resumes_pass = false;
     bool spans_commands = false; // It is the first and the last thing in its command buffer.
-    bool is_protected = false;
+    bool has_no_queries = false;
     bool runs_at_once = false; // Its work may start before it is submitted.
 };
 

@@ -31,11 +31,12 @@ uint32_t RecorderSupplies::reserved_number(uint64_t id) const {
 
 void Recorder::reset(const RecorderTraits& declared) {
     traits = declared;
-    scope_count = dropped_scopes = skipped_scopes = optional_slots = part_count_ = muted_depth_ = passes_run = 0;
+    scope_count = dropped_scopes = skipped_scopes = optional_slots = rowless_count_ = muted_depth_ = passes_run = 0;
     rows_per_boundary = {};
     is_ended = is_unreadable = lost_outermost_scopes = has_orphans_ = is_pinned_ = pass_suspends_ = has_counters_ =
         stays_paused_ = false;
-    irregular_lanes = lost_lanes = skipped_lanes = 0;
+    irregular_lanes = lost_lanes = skipped_lanes = lent_lanes_ = 0;
+    own_queries_ = 0;
     pinned_queue = GPUM_NO_INDEX;
     next_record_ = block_end_ = nullptr;
     is_in_pass_ = traits.continues_pass;
@@ -63,6 +64,7 @@ void Recorder::start(std::shared_ptr<const QueryPlan> query_plan, bool start_pau
         disjoint_events = backend_.poll_disjoint();
     }
     has_counters_ = !lanes.empty();
+    lent_lanes_ = lanes_of(own_queries_);
     open_[0].counted = traits.is_secondary ? without(plan->on_gpu, skipped_lanes) : Lanes{0};
     restrictions_ &= static_cast<uint8_t>(~idle);
     if (start_paused) restrictions_ |= paused;
@@ -74,8 +76,10 @@ void Recorder::start(std::shared_ptr<const QueryPlan> query_plan, bool start_pau
 std::string Recorder::hand_over(Recorder& empty) {
     std::string problem = finish();
     const bool was_paused = stays_paused_;
+    const gpum_queries own_queries = own_queries_;
     std::swap<Recording>(*this, empty);
     reset(empty.traits);
+    own_queries_ = own_queries;
     stays_paused_ = was_paused;
     if (was_paused) restrictions_ |= paused;
     return problem;
@@ -126,7 +130,7 @@ Recorder::Begun Recorder::begin_linked_scope(const gpum_scope_desc& desc, gpum_b
         const uint32_t whole = ScopeRecord::reserved_parent + supplies_.reserved_number(desc.reserved_scope.id);
         const uint32_t count_before = scope_count;
         const Begun begun = open_adopted({0, desc.tag, whole, boundary, ScopeRecord::part | ScopeRecord::adopted});
-        part_count_ += scope_count - count_before;
+        rowless_count_ += scope_count - count_before;
         return begun;
     }
     // The child of a scope that was not recorded has no place in the tree.
@@ -155,9 +159,33 @@ Recorder::Begun Recorder::open_adopted(Opening opening) {
 void Recorder::lose_child_of(uint32_t parent) {
     spoil_counts(UINT16_MAX, innermost_);
     if (parent >= ScopeRecord::reserved_parent) return;
+    record_at(parent).lost = irregular_lanes = UINT16_MAX;
+}
+
+ScopeRecord& Recorder::record_at(uint32_t index) const {
     ScopeBlock* block = scope_blocks.first();
-    for (; parent >= ScopeBlock::size; parent -= ScopeBlock::size) block = block->next;
-    block->records[parent].lost = irregular_lanes = UINT16_MAX;
+    for (; index >= ScopeBlock::size; index -= ScopeBlock::size) block = block->next;
+    return block->records[index];
+}
+
+void Recorder::hide_scope(uint64_t id) {
+    require_recording();
+    if (id == first_scope_id_ + muted_index) return;
+    ScopeRecord* const record = innermost_->record;
+    if (record == nullptr || id != innermost_->id)
+        fail(GPUM_ERROR_INVALID_PARAMETER, "Only the innermost open scope of the recorder can be hidden.");
+    if ((record->flags & (ScopeRecord::hidden | ScopeRecord::part)) != 0) return;
+    record->flags |= ScopeRecord::hidden;
+    if (record->boundary != GPUM_BOUNDARY_REGION) --rows_per_boundary[boundary_number(record->boundary)];
+    ++rowless_count_;
+}
+
+std::optional<uint32_t> Recorder::find_hidden(uint64_t id) const {
+    if (id == first_scope_id_ + muted_index) return GPUM_NO_INDEX;
+    if (!id_in_range(id, first_scope_id_, scope_count)) return std::nullopt;
+    if ((record_at(id_index(id)).flags & ScopeRecord::hidden) == 0)
+        fail(GPUM_ERROR_INVALID_PARAMETER, "One of `parts` is not hidden. Call gpum_scope_hide before it ends.");
+    return id_index(id);
 }
 
 // The children of unrecorded scopes may have run anywhere, and descend from any scope that lost a child.
@@ -271,7 +299,7 @@ std::string Recorder::finish() {
     timestamps.finish();
     for (SlotLane& lane : lanes) lane.finish();
     rows_per_boundary[boundary_number(GPUM_BOUNDARY_REGION)] =
-        scope_count - part_count_ - std::reduce(rows_per_boundary.begin(), rows_per_boundary.end());
+        scope_count - rowless_count_ - std::reduce(rows_per_boundary.begin(), rows_per_boundary.end());
     restrictions_ = ended;
     is_ended = true;
     is_unreadable = is_inside_own_pass;

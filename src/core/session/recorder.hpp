@@ -77,6 +77,11 @@ public:
         }
     }
 
+    void hide_scope(uint64_t id);
+    // The index of a hidden scope, if the id is of this recorder. GPUM_NO_INDEX for one that was not recorded.
+    [[nodiscard]] std::optional<uint32_t> find_hidden(uint64_t id) const;
+
+    void set_own_queries(gpum_queries kinds);
     void pause();
     void resume();
     void cut();
@@ -170,6 +175,8 @@ private:
     Begun skip_scope();
     void lose_child_of(uint32_t parent);
     void lose_orphans();
+    [[nodiscard]] ScopeRecord& record_at(uint32_t index) const;
+    [[nodiscard]] Lanes lanes_of(gpum_queries kinds) const;
     [[nodiscard]] std::string describe(const ScopeRecord& record) const;
     bool make_room();
     bool may_end(uint64_t id);
@@ -207,7 +214,9 @@ private:
     uint8_t restrictions_ = ended;
     bool has_counters_ = false;
 
-    uint32_t part_count_ = 0;
+    gpum_queries own_queries_ = 0;
+    Lanes lent_lanes_ = 0;          // To those queries.
+    uint32_t rowless_count_ = 0;    // Parts and hidden scopes.
     uint32_t first_scope_here_ = 0; // The first that began after the last declaration.
     size_t secondaries_before_ = 0; // Those of earlier declarations.
     uint32_t muted_depth_ = 0;

@@ -26,7 +26,8 @@ inline Lanes Recorder::barred_lanes() const {
 
 inline Lanes Recorder::runnable_lanes() const {
     const bool is_stopped = is_sealed_ || (restrictions_ & (paused | after_cut)) != 0;
-    return is_stopped ? plan->on_host : static_cast<Lanes>(plan->on_host | without(plan->on_gpu, barred_lanes()));
+    return is_stopped ? plan->on_host
+                      : static_cast<Lanes>(plan->on_host | without(plan->on_gpu, barred_lanes() | lent_lanes_));
 }
 
 // The innermost scope, from `from` outwards, that counts in that lane. Null if there is none.
@@ -138,7 +139,8 @@ void Recorder::start_counting() {
     if ((record.flags & ScopeRecord::adopted) != 0) for_totals = plan->on_gpu | plan->on_host;
     const Lanes wanted = without(plan->by_boundary[boundary_number(record.boundary)] | for_totals, skipped_lanes);
     record.refused = wanted & barred_lanes();
-    record.lost = record.refused & for_totals;
+    record.lost = (record.refused & for_totals) | lent_lanes_;
+    irregular_lanes |= lent_lanes_;
     record.counted = innermost_->counted = without(wanted, record.refused);
     irregular_lanes |= without(UINT16_MAX, record.counted);
 
@@ -231,6 +233,30 @@ void Recorder::executed(bool all_recorded) {
     const bool suspended = has_new && !is_in_pass_ ? secondaries.back().recording->is_suspended : is_suspended;
     move_to(views_, is_in_pass_ && is_sealed_, suspended);
     if (was_active) refuse_uncut("it executes secondaries");
+}
+
+Lanes Recorder::lanes_of(gpum_queries kinds) const {
+    Lanes found = 0;
+    for_each_lane(plan->on_gpu, [&](uint32_t lane) {
+        if ((plan->lanes[lane]->traits().kind & kinds) != 0) found |= lane_bit(lane);
+    });
+    return found;
+}
+
+void Recorder::set_own_queries(gpum_queries kinds) {
+    require_recording();
+    check_flags("`kinds`", kinds, (GPUM_QUERIES_COUNTERS << 1U) - 1);
+    if (is_pinned_) {
+        fail(GPUM_ERROR_INVALID_OPERATION,
+             "A counting recorder can make way for your queries in a pass only if it was cut before it.");
+    }
+    require_usable(backend_);
+    own_queries_ = kinds;
+    if (is_idle()) return;
+    lent_lanes_ = lanes_of(kinds);
+    for (OpenScope* open = innermost_ + 1; open != open_.data();) end_queries(*--open, lent_lanes_);
+    lose_counts(lent_lanes_);
+    begin_segment();
 }
 
 void Recorder::pause() {

@@ -26,6 +26,7 @@ struct ScopeRecord {
         dropped_counts = 16, // Some were lost for want of slots.
         left_open = 32,
         lost_children = 64, // Their work is in its own, so it has no exclusive value.
+        hidden = 128,       // It has no row, and its children are its parent's.
     };
 
     uint64_t tag;

@@ -35,7 +35,8 @@ void RowWriter::write(const Submission& submission, Batch& batch) {
     grow_to(time_statuses_, count_);
     grow_to(tallies_, count_);
     links_.clear();
-    has_parts_ = lacks_times_ = false;
+    enclosed_parts_.clear();
+    has_rowless_ = lacks_times_ = false;
     outermost_.clear();
     tick_range_ = {};
 
@@ -54,7 +55,7 @@ void RowWriter::write(const Submission& submission, Batch& batch) {
     gather_times();
 
     for (size_t column = 0; column < batch.selection->columns().size(); ++column) write_column(column);
-    if (has_parts_) remove_parts();
+    if (has_rowless_) remove_rowless();
     write_indices();
 
     totals_->row_count += batch.row_count() - first_row_;
@@ -73,11 +74,19 @@ void RowWriter::write_column(size_t column) {
                     is_lost ? GPUM_STATUS_DEVICE_LOST : GPUM_STATUS_UNSUPPORTED);
         gather_values(column);
     } else if (is_count) {
+        // If regions are not counted, a part's work is in the count of the scope that it was recorded in.
+        const bool skips_regions = (selection.columns()[column].boundaries & GPUM_BOUNDARY_REGION) == 0;
+        if (skips_regions) swap_enclosed_parents();
         write_counts(column);
+        if (skips_regions) swap_enclosed_parents();
     } else {
         write_durations(column);
-        if (is_exclusive) make_exclusive(column);
-        if (is_exclusive) gather_values(column);
+        if (is_exclusive) {
+            swap_enclosed_parents();
+            make_exclusive(column);
+            swap_enclosed_parents();
+            gather_values(column);
+        }
     }
     hide_unselected(column);
 }
@@ -86,24 +95,44 @@ void RowWriter::write_column(size_t column) {
 void RowWriter::link_to_gathered_row(uint32_t scope, const ScopeRecord& record) {
     const size_t row = first_row_ + scope;
     const uint32_t reserved = scopes_[scope].parent - reserved_parent;
-    const bool is_part = (record.flags & ScopeRecord::part) != 0;
+    const uint8_t flags = scopes_[scope].flags;
+    const bool is_part = (flags & ScopeRecord::part) != 0;
     if (links_.empty() || links_.back().reserved != reserved || links_.back().are_parts != is_part) {
         links_.push_back({scope, scope, reserved, is_part, totals_->row_for(reserved, registry_).id});
     }
     links_.back().end = scope + 1;
     const uint32_t path = registry_.reserved[reserved].path;
-    if (is_part) {
-        // Its children are the whole scope's children.
+    if (is_part || (flags & ScopeRecord::hidden) != 0) {
+        // Its children are the gathered row's.
         batch_->ids[row] = links_.back().id;
         batch_->paths[row] = path;
-        if (record.tag != 0) totals_->row_for(reserved, registry_).tag = record.tag;
-        has_parts_ = true;
+        if (is_part && record.tag != 0) totals_->row_for(reserved, registry_).tag = record.tag;
+        has_rowless_ = true;
     } else {
         batch_->parents[row] = links_.back().id;
         const PathTable::Step& step = paths_.child(path, record.name);
         batch_->paths[row] = step.path;
         batch_->names[row] = step.name;
     }
+}
+
+void RowWriter::link_hidden(uint32_t index, const ScopeRecord& record) {
+    Scope& scope = scopes_[index];
+    const auto part = std::ranges::lower_bound(submission_->parts, index, {}, &Submission::Part::scope);
+    if (part != submission_->parts.end() && part->scope == index) {
+        if (scope.parent < reserved_parent) enclosed_parts_.push_back({index, scope.parent});
+        scope.parent = reserved_parent + part->reserved;
+        scope.flags ^= ScopeRecord::hidden | ScopeRecord::part;
+    }
+    if (scope.parent >= reserved_parent) return link_to_gathered_row(index, record);
+    batch_->ids[first_row_ + index] = batch_->ids[first_row_ + scope.parent];
+    batch_->paths[first_row_ + index] = batch_->paths[first_row_ + scope.parent];
+    has_rowless_ = true;
+}
+
+// Between the reserved scopes that they are parts of, and the scopes that they were recorded in.
+void RowWriter::swap_enclosed_parents() {
+    for (auto& [scope, parent] : enclosed_parts_) std::swap(scopes_[scope].parent, parent);
 }
 
 void RowWriter::write_tree(const Execution& execution) {
@@ -127,13 +156,15 @@ void RowWriter::write_tree(const Execution& execution) {
         scopes[i] = {parent, record.flags};
         tags[i] = record.tag;
         boundaries[i] = record.boundary;
-        if (record.parent >= reserved_parent || (record.flags & ScopeRecord::outermost) != 0) [[unlikely]] {
+        if (record.parent >= reserved_parent || (record.flags & (ScopeRecord::outermost | ScopeRecord::hidden)) != 0)
+            [[unlikely]] {
             if (record.parent >= reserved_parent) parent = record.parent;
             if (parent == ScopeRecord::no_parent) parent = is_top_level ? reserved_parent : execution.parent_scope;
             scopes[i].parent = parent;
             if (!is_top_level && (record.flags & ScopeRecord::outermost) != 0)
                 scopes[i].flags ^= ScopeRecord::outermost | ScopeRecord::tops_secondary;
             if ((scopes[i].flags & ScopeRecord::outermost) != 0) outermost_.push_back(static_cast<uint32_t>(i));
+            if ((record.flags & ScopeRecord::hidden) != 0) return link_hidden(static_cast<uint32_t>(i), record);
             if (parent >= reserved_parent) return link_to_gathered_row(static_cast<uint32_t>(i), record);
         }
         parents[i] = ids[parent];
@@ -289,10 +320,11 @@ void RowWriter::hide_unselected(size_t column) {
     }
 }
 
-void RowWriter::remove_parts() {
+void RowWriter::remove_rowless() {
     size_t kept = first_row_;
     for (uint32_t i = 0; i < count_; ++i) {
-        if ((scopes_[i].flags & ScopeRecord::part) == 0) batch_->move_row(first_row_ + i, kept++);
+        if ((scopes_[i].flags & (ScopeRecord::part | ScopeRecord::hidden)) == 0)
+            batch_->move_row(first_row_ + i, kept++);
     }
     batch_->truncate(kept);
 }

@@ -52,6 +52,8 @@ private:
 
     void write_tree(const Execution& execution);
     void link_to_gathered_row(uint32_t scope, const ScopeRecord& record);
+    void link_hidden(uint32_t index, const ScopeRecord& record);
+    void swap_enclosed_parents();
     void read_times(const Execution& execution);
     void place_times();
     void gather_times();
@@ -66,10 +68,11 @@ private:
     void hide_other_passes(const Counting& counting);
     void gather_counts(const Counting& counting);
     void write_column(size_t column);
+    [[nodiscard]] uint32_t shown_parent(uint32_t scope) const;
     void make_exclusive(size_t column);
     void gather_values(size_t column);
     void hide_unselected(size_t column);
-    void remove_parts();
+    void remove_rowless();
     void write_indices();
 
     [[nodiscard]] gpum_status status_of(const Execution& execution) const;
@@ -80,20 +83,21 @@ private:
     RowRegistry& registry_;
     ClockMap& clock_;
 
-    // Of the submit being written. Scope i is row `first_row_ + i` until parts are removed.
+    // Of the submit being written. Scope i is row `first_row_ + i` until parts and hidden scopes are removed.
     const Submission* submission_ = nullptr;
     Batch* batch_ = nullptr;
     FrameTotals* totals_ = nullptr;
     size_t first_row_ = 0;
     uint32_t count_ = 0;
     bool lacks_times_ = false;
-    bool has_parts_ = false;
+    bool has_rowless_ = false;
     uint64_t reference_ticks_ = 0;
     Interval tick_range_; // Like the ticks below, counted from the reference.
     Placement placement_;
 
     std::vector<Scope> scopes_;
     std::vector<Link> links_;
+    std::vector<std::pair<uint32_t, uint32_t>> enclosed_parts_; // Made so by the submit, each with its other parent.
     std::vector<uint32_t> outermost_;
     std::vector<int64_t> start_ticks_;
     std::vector<int64_t> end_ticks_;

@@ -208,6 +208,13 @@ void RowWriter::write_counts(size_t column) {
     hide_other_passes(counting);
 }
 
+uint32_t RowWriter::shown_parent(uint32_t scope) const {
+    uint32_t parent = scopes_[scope].parent;
+    while (parent < reserved_parent && (scopes_[parent].flags & ScopeRecord::hidden) != 0)
+        parent = scopes_[parent].parent;
+    return parent;
+}
+
 // Time is taken from a parent only for children that it encloses; counts follow parentage wherever it leads.
 void RowWriter::make_exclusive(size_t column) {
     const Metric& metric = batch_->selection->metric(column);
@@ -219,8 +226,13 @@ void RowWriter::make_exclusive(size_t column) {
     // Going forwards, a scope is still inclusive when it is taken from its parent.
     for (uint32_t i = 0; i < count_; ++i) {
         if (statuses[i] == GPUM_STATUS_PARTIAL) values[i] = GPUM_NO_VALUE;
-        const uint32_t parent = scopes_[i].parent;
+        const uint32_t parent = shown_parent(i);
         if (parent >= reserved_parent || statuses[parent] != GPUM_STATUS_VALID) continue;
+        if ((scopes_[i].flags & ScopeRecord::hidden) != 0) {
+            if ((scopes_[i].flags & ScopeRecord::lost_children) != 0)
+                scopes_[parent].flags |= ScopeRecord::lost_children;
+            continue;
+        }
         if (is_detached(i, metric) || (is_time && (scopes_[i].flags & ScopeRecord::adopted) != 0)) continue;
         if (statuses[i] == GPUM_STATUS_VALID) {
             values[parent] =

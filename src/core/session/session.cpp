@@ -220,6 +220,7 @@ void Session::check_is_open(uint64_t frame_number, gpum_result code) const {
 }
 
 Frame& Session::frame_for_submit(uint64_t number) {
+    if (number == GPUM_NO_FRAME) return no_frame_;
     if (is_in_pass()) {
         if (number == 0 || number == replay_->frame.number) return replay_->frame;
         fail(GPUM_ERROR_INVALID_PARAMETER, "Frame ", replay_->frame.number, " is being replayed, not frame ", number,
@@ -255,14 +256,36 @@ void Session::check_executions(const Submission& submission, uint32_t queue) con
                  "A recorder is in a submit that was prepared and not committed. Commit that first.");
         }
         const uint32_t pinned = execution.recording->pinned_queue;
-        if (pinned != GPUM_NO_INDEX && pinned != queue) {
-            fail(GPUM_ERROR_INVALID_OPERATION, "A recorder stays on its first queue, ", quoted(queues_[pinned].name),
-                 ".");
+        if (pinned == GPUM_NO_INDEX || pinned == queue) continue;
+        for (const Submission* earlier : queues_[pinned].in_flight) {
+            if (std::ranges::count(earlier->executions, execution.recording, &Execution::recording) == 0) continue;
+            fail(GPUM_ERROR_BUSY, "A recorder's last submit, to ", quoted(queues_[pinned].name),
+                 ", has not given its results. Call gpum_session_wait before it moves to another queue.");
         }
     }
 }
 
-Submission& Session::prepare(const void* queue_handle, std::span<Recording* const> primaries, uint64_t frame_number) {
+void Session::assign_parts(Submission& submission, LateParts late) const {
+    const std::span<const Execution> executions = submission.executions;
+    // Parts mostly come in the order of their recorders, so each search starts where the last ended.
+    size_t position = 0;
+    for (size_t i = 0; i < late.parts.size(); ++i) {
+        std::optional<uint32_t> index;
+        for (size_t tried = 0; !index && tried < executions.size(); ++tried) {
+            if (tried != 0) position = (position + 1) % executions.size();
+            const auto& recorder = static_cast<const Recorder&>(*executions[position].recording);
+            if (!recorder.traits.is_secondary) index = recorder.find_hidden(late.parts[i].id);
+        }
+        if (!index) fail(GPUM_ERROR_INVALID_PARAMETER, "Part ", i, " is not a scope of any of `recorders`.");
+        if (*index == GPUM_NO_INDEX) continue;
+        submission.parts.push_back(
+            {executions[position].first_scope + *index, supplies_.reserved_number(late.wholes[i].id)});
+    }
+    std::ranges::sort(submission.parts, {}, &Submission::Part::scope);
+}
+
+Submission& Session::prepare(const void* queue_handle, std::span<Recording* const> primaries, uint64_t frame_number,
+                             LateParts late) {
     constexpr size_t backlog_worth_collecting = 32;
     // The results of its last run are taken if they are ready, and must not be read while this one resets them.
     std::unique_lock collecting(collect_mutex_, std::defer_lock);
@@ -289,6 +312,7 @@ Submission& Session::prepare(const void* queue_handle, std::span<Recording* cons
         submission.serial = next_serial_++;
         has_repeat = submission.lay_out(primaries, submission.serial);
         check_executions(submission, index);
+        assign_parts(submission, late);
         submission.lay_out_slots(is_in_pass() && mode_ == GPUM_PASSES_RESUBMIT ? replay_->frame.pass : GPUM_NO_INDEX);
         submission.frame = &frame_for_submit(frame_number);
         queue.in_flight.push_back(&submission);
@@ -332,8 +356,9 @@ void Session::commit(Submission& submission, bool has_run) {
         if (has_run || submission.has_sent_resets) execution.recording->pinned_queue = submission.queue;
     }
     if (!has_run) return;
-    submission.number = submits_run_++;
     submission.count_pass();
+    if (submission.frame == &no_frame_) return;
+    submission.number = submits_run_++;
     std::array<uint32_t, 4>& rows = submission.frame->rows_per_boundary;
     submission.first_indices = rows;
     for (const Execution& execution : submission.executions) {
@@ -348,6 +373,11 @@ void Session::end_frame(uint64_t frame_number) {
     require_open();
     if (is_in_pass())
         fail(GPUM_ERROR_INVALID_OPERATION, "A pass is open, and its frame needs no end. Call gpum_session_end_pass.");
+    if (frame_number == GPUM_NO_FRAME) {
+        lock.unlock();
+        submit_immediate(frame_number);
+        return;
+    }
     check_is_open(frame_number, GPUM_ERROR_INVALID_OPERATION);
     std::string problem;
     if (immediate_ != nullptr) {

@@ -23,6 +23,12 @@ struct SessionLimits {
     uint32_t slot_blocks; // Of each kind of query.
 };
 
+// Hidden scopes, and for each the reserved scope that it is a part of in one submit.
+struct LateParts {
+    std::span<const gpum_scope> parts;
+    std::span<const gpum_scope> wholes;
+};
+
 // Follows recorders, submits and frames on one device from when they begin until their rows are published.
 // Thread-safe. No lock is held while the application's work is submitted, so a poll never waits for a driver.
 class Session final : public Producer {
@@ -53,7 +59,8 @@ public:
     void add_secondary(Recorder& primary, Recorder& secondary);
 
     // The backend resets and submits in between. A frame of 0 means the next that is open.
-    Submission& prepare(const void* queue_handle, std::span<Recording* const> primaries, uint64_t frame_number);
+    Submission& prepare(const void* queue_handle, std::span<Recording* const> primaries, uint64_t frame_number,
+                        LateParts late = {});
     void commit(Submission& submission, bool has_run);
 
     void end_frame(uint64_t frame_number);
@@ -100,6 +107,7 @@ private:
     uint32_t queue_index(const void* handle, uint32_t family);
     void check_primaries(std::span<Recording* const> primaries) const;
     void check_executions(const Submission& submission, uint32_t queue) const;
+    void assign_parts(Submission& submission, LateParts late) const;
     Frame& frame_numbered(uint64_t number);
     void release_locked(Recording& recording);
     void retire(Submission& submission);
@@ -148,6 +156,7 @@ private:
     std::deque<Queue> queues_;
     Recycler<Frame> spare_frames_;
     std::vector<Frame*> frames_; // In order of number.
+    Frame no_frame_{.number = GPUM_NO_FRAME};
     std::optional<uint64_t> last_ended_frame_;
     uint64_t next_serial_ = 1;
     uint64_t submits_run_ = 0;

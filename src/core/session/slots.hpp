@@ -2,7 +2,7 @@
 
 #include "core/session/block_pool.hpp"
 
-#include <gpumetrics/base.h>
+#include <gpumetrics/session.h>
 
 #include <array>
 #include <bitset>
@@ -46,6 +46,7 @@ struct SlotTraits {
     uint32_t slots_per_block = SlotBlock::size; // Fewer, where slots are scarce.
     uint32_t passes = 0; // For a pool whose pass is picked at submit, the runs that one result takes.
     Extent extent = Extent::anywhere;
+    gpum_queries kind = GPUM_QUERIES_COUNTERS;
     bool nests = false; // Several of its queries can be active at once.
     bool is_reset_by_backend = false;
     bool is_read_by_backend = false; // Only such a pool takes a slot per view.

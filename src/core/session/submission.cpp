@@ -28,16 +28,18 @@ bool Submission::add_execution(Recording& recording, uint32_t parent_scope, uint
     if (scope_count + recording.scope_count > max_id_index) {
         fail(GPUM_ERROR_OUT_OF_MEMORY, "A submit holds at most ", max_id_index, " scopes.");
     }
-    if (is_repeat) executions[recording.last_execution].is_readable = false;
+    // Its runs overwrite each other's queries.
+    const bool is_overwritten = is_repeat && !recording.traits.has_no_queries;
+    if (is_overwritten) executions[recording.last_execution].is_readable = false;
     std::atomic_ref(recording.last_visit).store(visit);
     recording.last_execution = static_cast<uint32_t>(executions.size());
 
     const uint32_t first_scope = scope_count;
-    executions.push_back({&recording, first_scope, parent_scope, 0, !is_repeat && !recording.is_unreadable});
+    executions.push_back({&recording, first_scope, parent_scope, 0, !is_overwritten && !recording.is_unreadable});
     scope_count += recording.scope_count;
     has_reusable = has_reusable || recording.traits.is_reusable;
 
-    bool has_repeat = is_repeat;
+    bool has_repeat = is_overwritten;
     for (const Recording::Secondary& secondary : recording.secondaries) {
         const uint32_t parent =
             secondary.parent == ScopeRecord::no_parent ? parent_scope : first_scope + secondary.parent;
@@ -71,6 +73,7 @@ void Submission::add_ranges(const Execution& execution, const SlotLane& lane, bo
 
 bool Submission::lay_out(std::span<Recording* const> primaries, uint64_t visit) {
     executions.clear();
+    parts.clear();
     resets.clear();
     reads.clear();
     own_reads.clear();

@@ -56,7 +56,14 @@ public:
 
     [[nodiscard]] size_t unavailable_slots() const;
 
+    // A hidden scope that is a part of a reserved scope in this submit.
+    struct Part {
+        uint32_t scope;
+        uint32_t reserved;
+    };
+
     std::vector<Execution> executions;
+    std::vector<Part> parts;          // In order of scope.
     std::vector<SlotRange> resets;    // Before the work.
     std::vector<SlotRange> reads;     // After it, by the backend.
     std::vector<SlotRange> own_reads; // By their pools.

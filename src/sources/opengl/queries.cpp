@@ -40,6 +40,11 @@ constexpr auto kinds = std::to_array<QueryKind>({
     {"pipeline.samples_passed", gl::samples_passed, "GL_SAMPLES_PASSED"},
 });
 
+gpum_queries kind_of(Enum target) {
+    if (target == gl::time_elapsed) return GPUM_QUERIES_ELAPSED_TIME;
+    return target == gl::samples_passed ? GPUM_QUERIES_OCCLUSION : GPUM_QUERIES_STATISTICS;
+}
+
 std::string why_missing(const QueryKind& target, const Driver& driver) {
     if (target.target == gl::time_elapsed) {
         if (!driver.has_timers)
@@ -88,11 +93,18 @@ public:
     }
 
     void add_queries(LaneBuilder& builder) override {
-        std::vector<Enum> wanted;
-        for (const Plan::Entry& entry : builder.wanted) wanted.push_back(kinds[entry.metric->ordinal].target);
-        builder.add_lane(
-            builder.pool(wanted, [&] { return std::make_shared<QueryPool>(driver_, wanted, builder.max_blocks); }),
-            builder.wanted);
+        // A lane for each kind, so that the application's own query of one leaves the others counting.
+        for (const gpum_queries kind : {GPUM_QUERIES_ELAPSED_TIME, GPUM_QUERIES_STATISTICS, GPUM_QUERIES_OCCLUSION}) {
+            std::vector<Plan::Entry> entries;
+            std::vector<Enum> targets;
+            for (const Plan::Entry& entry : builder.wanted) {
+                if (kind_of(kinds[entry.metric->ordinal].target) != kind) continue;
+                entries.push_back(entry);
+                targets.push_back(kinds[entry.metric->ordinal].target);
+            }
+            const auto make = [&] { return std::make_shared<QueryPool>(driver_, targets, builder.max_blocks); };
+            if (!targets.empty()) builder.add_lane(builder.pool(targets, make), entries);
+        }
     }
 
 private:
@@ -111,8 +123,10 @@ std::unique_ptr<Adapter> make_query_adapter(std::shared_ptr<const Driver> driver
 }
 
 QueryPool::QueryPool(std::shared_ptr<const Driver> driver, std::vector<Enum> targets, uint32_t max_blocks)
-    : ArrayPool({.values_per_slot = static_cast<uint32_t>(targets.size()), .blocks_per_page = 4}, max_blocks,
-                static_cast<uint32_t>(targets.size())),
+    : ArrayPool({.values_per_slot = static_cast<uint32_t>(targets.size()),
+                 .blocks_per_page = 4,
+                 .kind = kind_of(targets.front())},
+                max_blocks, static_cast<uint32_t>(targets.size())),
       driver_(std::move(driver)), targets_(std::move(targets)),
       flushes_(driver_->needs_flush_to_time && targets_.front() == gl::time_elapsed) {}
 

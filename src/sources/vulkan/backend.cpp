@@ -50,6 +50,7 @@ const std::shared_ptr<QueryPool>& VulkanBackend::pool(uint32_t family, VkQueryTy
                                                       VkQueryPipelineStatisticFlags statistics) {
     std::shared_ptr<QueryPool>& known = pools_[{family, type, statistics}];
     const SlotTraits traits{.values_per_slot = static_cast<uint32_t>(std::max(std::popcount(statistics), 1)),
+                            .kind = type == VK_QUERY_TYPE_OCCLUSION ? GPUM_QUERIES_OCCLUSION : GPUM_QUERIES_STATISTICS,
                             .is_reset_by_backend = true,
                             .is_read_by_backend = true};
     const VkQueryPoolCreateInfo info{.queryType = type, .pipelineStatistics = statistics};
@@ -62,7 +63,7 @@ void VulkanBackend::add_timestamps(const RecorderTraits& traits, QueryPlan& plan
     // The host cannot reset the slots of a reusable recorder, whose last submit may still be running.
     const bool can_reset = manages_queries(family.queueFlags) || !traits.is_reusable;
     plan.slots_per_timestamp = device_.is_lavapipe ? 2U : 1U;
-    if (!is_switched_off_ && !traits.is_protected && can_reset &&
+    if (!is_switched_off_ && !traits.has_no_queries && can_reset &&
         capabilities_of({&family, 1}, device_.features, true).has_timestamps) {
         plan.timestamps = pool(traits.family, VK_QUERY_TYPE_TIMESTAMP, 0).get();
     }

@@ -60,7 +60,7 @@ Recorder& begin_recorder(Session& session, VkCommandBuffer commands, const gpum_
                                    .continues_pass = has(GPUM_VK_RECORDER_CONTINUES_PASS),
                                    .resumes_pass = has(GPUM_VK_RECORDER_RESUMES_PASS),
                                    .spans_commands = has(GPUM_VK_RECORDER_WHOLE_BUFFER),
-                                   .is_protected = has(GPUM_VK_RECORDER_PROTECTED)});
+                                   .has_no_queries = has(GPUM_VK_RECORDER_NO_QUERIES)});
 }
 
 void enter_pass(Recorder& recorder, uint32_t view_mask, uint32_t flags) {

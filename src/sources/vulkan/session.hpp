@@ -19,6 +19,7 @@ struct SubmitRequest {
     VkQueue queue;
     std::span<Recording* const> primaries;
     uint64_t frame;
+    LateParts late;
 };
 
 // After any failure but device loss, nothing of the application's was submitted.

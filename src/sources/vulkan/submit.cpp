@@ -85,8 +85,8 @@ void check_unmeasured(Session& session, VkResult result) {
 }
 
 VulkanSubmission& prepare(const SubmitRequest& request) {
-    auto& submission =
-        static_cast<VulkanSubmission&>(request.session.prepare(request.queue, request.primaries, request.frame));
+    auto& submission = static_cast<VulkanSubmission&>(
+        request.session.prepare(request.queue, request.primaries, request.frame, request.late));
     if (request.session.is_device_lost()) {
         commit(request.session, submission, VK_ERROR_DEVICE_LOST);
         check(VK_ERROR_DEVICE_LOST, "An earlier call");
