@@ -21,12 +21,15 @@ std::string take_file(const std::filesystem::path& path) {
 
 } // namespace
 
-Outcome run(const std::string& arguments, const std::string& environment) {
+Outcome run_shell(const std::string& line) {
     const std::string stem = std::filesystem::temp_directory_path() / ("gpumetrics-cli-" + std::to_string(getpid()));
-    const std::string command =
-        "{ " + environment + " '" GPUM_CLI_FILE "' " + arguments + "; } >'" + stem + ".out' 2>'" + stem + ".err'";
+    const std::string command = "{ " + line + "; } >'" + stem + ".out' 2>'" + stem + ".err'";
     const int status = std::system(command.c_str()); // NOLINT(cert-env33-c): the tests are about what a shell sees
     return {WEXITSTATUS(status), take_file(stem + ".out"), take_file(stem + ".err")};
+}
+
+Outcome run(const std::string& arguments, const std::string& environment) {
+    return run_shell(environment + " '" GPUM_CLI_FILE "' " + arguments);
 }
 
 json run_json(const std::string& arguments, const std::string& environment) {

@@ -10,6 +10,7 @@ struct Outcome {
     std::string err;
 };
 
+Outcome run_shell(const std::string& line);
 // The command, through a shell.
 Outcome run(const std::string& arguments, const std::string& environment = "");
 // Fails the test unless it succeeds.

@@ -3,7 +3,9 @@
 
 build_packages=(cmake g++ glslang-tools libcli11-dev libcpp-httplib-dev libprotozero-dev libspdlog-dev
     libvulkan-dev libxxhash-dev libzstd-dev ninja-build nlohmann-json3-dev pkg-config)
-test_packages=(apitrace binutils catch2 libdrm-dev libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
+# Real programs for `gpumetrics run`, and a display for them.
+program_packages=(glmark2-es2-x11 glmark2-x11 godot3-runner mesa-utils vulkan-tools xauth xvfb)
+test_packages=("${program_packages[@]}" apitrace binutils catch2 libdrm-dev libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
     libze-dev locales make mesa-vulkan-drivers vulkan-validationlayers)
 clang=19
 
