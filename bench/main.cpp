@@ -1,6 +1,7 @@
 // Times scopes and zones beside Tracy and the floor, and the rest. docs/performance.md gives the method.
 #include "contenders.hpp"
 #include "planning.hpp"
+#include "programs.hpp"
 #include "sampling.hpp"
 #include "timing.hpp"
 #include "zones.hpp"
@@ -177,6 +178,22 @@ void measure_sampling(Json& rows) {
     }
 }
 
+void measure_programs(Json& rows) {
+    for (const std::string api : {"vulkan", "gl"}) {
+        for (const int passes : {1, 8}) {
+            const FrameCost cost = measure_slow_frames(api, passes);
+            const std::string name =
+                "run, " + api + ", 10 ms, " + std::to_string(passes) + (passes == 1 ? " pass" : " passes");
+            rows.push_back(figure(name, cost.percent_added, "% of a frame", 1));
+            rows.push_back(figure(name + ", its thread", cost.percent_in_background, "% of a core"));
+        }
+    }
+    const CubeCost cube = measure_vkcube();
+    rows.push_back(figure("vkcube alone", cube.plain_us, "us/frame"));
+    rows.push_back(figure("vkcube, added by MangoHud's logging", cube.mangohud_added_us, "us/frame"));
+    rows.push_back(figure("vkcube, added by run", cube.added_us, "us/frame", cube.mangohud_added_us / 2));
+}
+
 void measure_timeline(size_t zones, uint32_t seed, Json& rows) {
     const ZoneCosts costs = measure_zones(zones, seed);
     const std::string size = ", " + std::to_string(zones) + " a frame";
@@ -239,7 +256,7 @@ int main(int argc, char** argv) try {
     std::vector<size_t> zone_sizes{2000};
     std::string only;
     app.add_option("--zones", zone_sizes, "CPU zones per frame")->check(CLI::Range(16, 100'000));
-    app.add_option("--only", only)->check(CLI::IsMember({"scopes", "zones", "planning", "sampling"}));
+    app.add_option("--only", only)->check(CLI::IsMember({"scopes", "zones", "planning", "sampling", "run"}));
     app.add_option("--seed", seed, "Chooses the workload");
     CLI11_PARSE(app, argc, argv);
 
@@ -250,6 +267,7 @@ int main(int argc, char** argv) try {
     for (const size_t scopes : is_wanted("scopes") ? sizes : std::vector<size_t>()) measure(scopes, seed, rows);
     if (is_wanted("planning")) measure_planning(seed, rows);
     if (is_wanted("sampling")) measure_sampling(rows);
+    if (is_wanted("run")) measure_programs(rows);
     if (format == "json") {
         std::puts(rows.dump(2).c_str());
     } else {

@@ -45,6 +45,7 @@ static inline gpum_zone gpum_disabled_zone(void) {
 #define gpum_scope_end(...) GPUM_SKIP(gpum_scope_end(__VA_ARGS__))
 #define gpum_scope_hide(...) GPUM_SKIP(gpum_scope_hide(__VA_ARGS__))
 #define gpum_recorder_set_own_queries(...) GPUM_SKIP(gpum_recorder_set_own_queries(__VA_ARGS__))
+#define gpum_recorder_share_timestamp(...) GPUM_SKIP(gpum_recorder_share_timestamp(__VA_ARGS__))
 #define gpum_recorder_pause(...) GPUM_SKIP(gpum_recorder_pause(__VA_ARGS__))
 #define gpum_recorder_resume(...) GPUM_SKIP(gpum_recorder_resume(__VA_ARGS__))
 #define gpum_recorder_end(...) GPUM_SKIP(gpum_recorder_end(__VA_ARGS__))

@@ -163,6 +163,10 @@ GPUM_API gpum_result gpum_scope_end(gpum_recorder recorder, gpum_scope scope);
  * so one around all of a recorder's commands makes the frame cover them. Threads: the recorder's. */
 GPUM_API gpum_result gpum_scope_hide(gpum_recorder recorder, gpum_scope scope);
 
+/* Says that the recorder has had no work or barrier since a scope last began or ended, so that the next begin or end
+ * can use that one's timestamp and save the GPU its own. Call it straight before that one. Threads: the recorder's. */
+GPUM_API gpum_result gpum_recorder_share_timestamp(gpum_recorder recorder);
+
 /* Says which kinds of your own queries may be active from here on, or 0 for none. Call it before you begin one and
  * after you end it. Meanwhile the recorder has none of those kinds, and the counts that they give are partial. Times
  * and other counts are unaffected. Threads: the recorder's. */

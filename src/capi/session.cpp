@@ -77,6 +77,10 @@ gpum_result gpum_recorder_set_own_queries(gpum_recorder recorder, gpum_queries k
     return with_recorder(__func__, recorder, [&](Recorder& found) { found.set_own_queries(kinds); });
 }
 
+gpum_result gpum_recorder_share_timestamp(gpum_recorder recorder) {
+    return with_recorder(__func__, recorder, [](Recorder& found) { found.share_timestamp(); });
+}
+
 gpum_result gpum_recorder_pause(gpum_recorder recorder) {
     return with_recorder(__func__, recorder, [](Recorder& found) { found.pause(); });
 }

@@ -209,6 +209,7 @@ TEST_CASE_METHOD(Spoiler,
     SPOIL(gpum_scope_end, recorder, gpum_scope{});
     SPOIL(gpum_scope_hide, recorder, gpum_scope{});
     SPOIL(gpum_recorder_set_own_queries, recorder, 0U);
+    SPOIL(gpum_recorder_share_timestamp, recorder);
     SPOIL(gpum_recorder_pause, recorder);
     SPOIL(gpum_recorder_resume, recorder);
     SPOIL(gpum_recorder_end, recorder);

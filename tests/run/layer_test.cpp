@@ -86,6 +86,9 @@ TEST_CASE("Labels, passes and secondaries nest with inclusive counts, and the fr
                                            "frame/scene/shadows" + pass + "=1"});
     CHECK(run.rows.only("scene").value("pipeline.samples_passed@exclusive") == 0);
     CHECK(run.rows.only("lit").value(duration) < run.rows.only("scene").value(duration));
+    // Neighbours with nothing between them share a timestamp, and a barrier is something.
+    CHECK(run.rows.only("lit").start_ns == run.rows.only("shadows").end_ns);
+    CHECK(run.rows.only("lit").start_ns < run.rows.named(pass.substr(1)).at(1).start_ns);
     CHECK(run.rows.only("lit").parent == run.rows.only("scene").id);
     if (!has_statistics()) return;
     CHECK(run.rows.only("scene").value(vertices) == 45);

@@ -49,28 +49,31 @@ bool Context::accepts_group(std::string_view name) {
 void Context::open_scopes() {
     if (!can_record()) return;
     has_seen_work_ = false;
-    close_scopes(1 + labels_.take_unchanged());
-    if (!frames_->is_capturing()) return;
-    if (open_.empty()) {
-        open_.push_back(gpum_scope_begin(recorder_, "commands"));
-        gpum_scope_hide(recorder_, open_.back());
+    bool is_at_timestamp = close_scopes(1 + labels_.take_unchanged());
+    while (frames_->is_capturing() && open_.size() <= labels_.labels().size()) {
+        if (std::exchange(is_at_timestamp, true)) gpum_recorder_share_timestamp(recorder_);
+        open_.push_back(
+            gpum_scope_begin(recorder_, open_.empty() ? "commands" : labels_.labels()[open_.size() - 1].name.c_str()));
+        if (open_.size() == 1) gpum_scope_hide(recorder_, open_.back());
     }
-    while (open_.size() <= labels_.labels().size())
-        open_.push_back(gpum_scope_begin(recorder_, labels_.labels()[open_.size() - 1].name.c_str()));
 }
 
 void Context::close_pass() {
     if (pass_.id != 0) gpum_scope_end(recorder_, std::exchange(pass_, {}));
 }
 
-void Context::close_scopes(size_t kept) {
+// Gives whether it has just taken a timestamp. Between two hooks the program may have done anything.
+bool Context::close_scopes(size_t kept) {
+    bool is_at_timestamp = pass_.id != 0;
     close_pass();
     for (; open_.size() > kept; open_.pop_back()) {
         // Such as a group that ends straight after the swap: it has had its row.
         if (open_.size() <= carried_) gpum_scope_hide(recorder_, open_.back());
+        if (std::exchange(is_at_timestamp, true)) gpum_recorder_share_timestamp(recorder_);
         gpum_scope_end(recorder_, open_.back());
     }
     carried_ = std::min(carried_, open_.size());
+    return is_at_timestamp;
 }
 
 void Context::note_window() {

@@ -53,7 +53,7 @@ private:
     [[nodiscard]] bool can_record() const { return frames_ && !is_compiling_ && !is_in_primitives_; }
     [[nodiscard]] bool accepts_group(std::string_view name);
     void open_scopes();
-    void close_scopes(size_t kept = 0);
+    bool close_scopes(size_t kept = 0);
     void close_pass();
     void end_frame();
 

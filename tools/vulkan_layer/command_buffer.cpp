@@ -55,7 +55,7 @@ CommandBuffer& CommandBuffer::of(VkCommandBuffer handle) {
 
 void CommandBuffer::reset() {
     if (recorder_.id != 0) gpum_recorder_release(std::exchange(recorder_, {}));
-    is_measured_ = draws_ = resumes_first_ = is_suspended_ = is_in_pass_ = false;
+    is_measured_ = is_at_timestamp_ = draws_ = resumes_first_ = is_suspended_ = is_in_pass_ = false;
     may_resume_ = true;
     own_queries_ = barred_queries_ = 0;
     waiting_labels_.clear();
@@ -102,12 +102,21 @@ bool CommandBuffer::begin_recorder(uint32_t more_flags) {
     return is_measured_;
 }
 
+// Each one costs the GPU time, and holds back what follows it.
+void CommandBuffer::before_timestamp() {
+    if (is_at_timestamp_) gpum_recorder_share_timestamp(recorder_);
+    // Draws are not seen.
+    is_at_timestamp_ = !is_in_pass_ && !device_->has_unseen_commands.load(std::memory_order_relaxed);
+}
+
 void CommandBuffer::open(Open::Kind kind, const char* name) {
+    before_timestamp();
     open_.push_back({kind, gpum_scope_begin(recorder_, name), kind == Open::label && !is_secondary_ ? name : ""});
 }
 
 void CommandBuffer::close(bool hides) {
     if (hides) gpum_scope_hide(recorder_, open_.back().scope);
+    before_timestamp();
     gpum_scope_end(recorder_, open_.back().scope);
     open_.pop_back();
 }
@@ -179,17 +188,28 @@ void CommandBuffer::note_submitted() {
     if (!has_flag(GPUM_VK_RECORDER_REUSABLE)) recorder_ = {};
 }
 
+void CommandBuffer::before_transfer() {
+    start_work();
+    is_at_timestamp_ = false;
+}
+
 gpum_scope CommandBuffer::before_draw(const char* name) {
     start_work();
     draws_ = true;
     gpum_scope scope{};
     const auto desc = gpumetrics::sized<gpum_scope_desc>({.boundary = GPUM_BOUNDARY_DRAW, .name = name});
-    if (is_measured_ && device_->is_per(GPUM_BOUNDARY_DRAW)) gpum_scope_begin_with(recorder_, &desc, &scope);
+    if (is_measured_ && device_->is_per(GPUM_BOUNDARY_DRAW)) {
+        before_timestamp();
+        gpum_scope_begin_with(recorder_, &desc, &scope);
+    }
+    is_at_timestamp_ = false;
     return scope;
 }
 
-void CommandBuffer::after_draw(gpum_scope scope) const {
-    if (scope.id != 0) gpum_scope_end(recorder_, scope);
+void CommandBuffer::after_draw(gpum_scope scope) {
+    if (scope.id == 0) return;
+    before_timestamp();
+    gpum_scope_end(recorder_, scope);
 }
 
 // Vertex statistics forbid it. Recorders that begin from now on leave those out.
@@ -213,7 +233,8 @@ void CommandBuffer::set_own_query(VkQueryPool pool, bool is_active) {
     if (device_->counts && begin_recorder()) gpum_recorder_set_own_queries(recorder_, own_queries_ | barred_queries_);
 }
 
-void CommandBuffer::cut() const {
+void CommandBuffer::cut() {
+    is_at_timestamp_ = false;
     if (recorder_.id != 0) gpum_vk_recorder_cut(recorder_);
 }
 

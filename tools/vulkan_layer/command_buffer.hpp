@@ -45,16 +45,17 @@ public:
 
     // The recorder binds pipelines of its own on some drivers, which must not replace the program's.
     void before_bind() { begin_recorder(); }
-    void before_transfer() { start_work(); }
+    void before_barrier() { is_at_timestamp_ = false; }
+    void before_transfer();
     [[nodiscard]] gpum_scope before_draw(const char* name);
-    void after_draw(gpum_scope scope) const;
+    void after_draw(gpum_scope scope);
     void before_mesh_draw();
     void set_own_query(VkQueryPool pool, bool is_active);
 
     // Each of these pairs lies around one command.
     void before_pass(const PassStart& pass, const RenderPass* subpasses = nullptr);
     void after_pass_begin();
-    void cut() const;
+    void cut();
     void after_next_subpass(bool holds_secondaries);
     void before_pass_end();
     void after_pass_end();
@@ -78,6 +79,7 @@ private:
 
     bool begin_recorder(uint32_t more_flags = 0);
     void start_work();
+    void before_timestamp();
     void open_stretch();
     void open(Open::Kind kind, const char* name);
     void close(bool hides);
@@ -100,6 +102,7 @@ private:
     gpum_recorder recorder_{};
     gpum_queries own_queries_ = 0;
     gpum_queries barred_queries_ = 0;
+    bool is_at_timestamp_ = false; // Nothing that takes time has followed the last.
     bool draws_ = false;
     bool resumes_first_ = false;
     bool is_suspended_ = false;

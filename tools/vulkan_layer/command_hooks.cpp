@@ -126,6 +126,8 @@ VKAPI_ATTR void VKAPI_CALL own_query(VkCommandBuffer handle, VkQueryPool pool, R
 #define GPUM_HOOK_MESH_DRAW(function) GPUM_HOOK(function, draw<&Next::function, true>)
 #define GPUM_HOOK_TRANSFER(function) GPUM_HOOK(function, tell<&Next::function, &CommandBuffer::before_transfer>)
 
+#define GPUM_HOOK_BARRIER(function) GPUM_HOOK(function, tell<&Next::function, &CommandBuffer::before_barrier>)
+
 PFN_vkVoidFunction find_work_hook(std::string_view name, const Device& device) {
     // A draw is inside a pass, which has started the measuring, so by default it costs nothing.
     if (device.is_per(GPUM_BOUNDARY_DRAW)) {
@@ -139,10 +141,33 @@ PFN_vkVoidFunction find_work_hook(std::string_view name, const Device& device) {
     }
     GPUM_DISPATCHES(GPUM_HOOK_DRAW)
     GPUM_TRANSFERS(GPUM_HOOK_TRANSFER)
+    GPUM_BARRIERS(GPUM_HOOK_BARRIER)
     return nullptr;
 }
 
 } // namespace
+
+bool may_take_time(std::string_view name) {
+    // State, markers, and what can only be inside a pass.
+    constexpr std::array harmless{"Set",
+                                  "Bind",
+                                  "Push",
+                                  "ResetEvent",
+                                  "WriteTimestamp",
+                                  "WriteBufferMarker",
+                                  "InsertDebug",
+                                  "DebugMarker",
+                                  "BeginConditional",
+                                  "EndConditional",
+                                  "Draw",
+                                  "ClearAttachments",
+                                  "BeginTransform",
+                                  "EndTransform"};
+    constexpr std::string_view prefix = "vkCmd";
+    return name.starts_with(prefix) && std::ranges::none_of(harmless, [&](const char* start) {
+               return name.substr(prefix.size()).starts_with(start);
+           });
+}
 
 PFN_vkVoidFunction find_label_hook(std::string_view name) {
     GPUM_HOOK_WITH(vkCmdBeginDebugUtilsLabelEXT, begin_label)

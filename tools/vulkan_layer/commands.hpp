@@ -28,7 +28,13 @@ using PFN_gpumCmdWithInfo = void(VKAPI_PTR*)(VkCommandBuffer, const void*);
     X(vkCmdBlitImage) X(vkCmdBlitImage2) X(vkCmdBlitImage2KHR) X(vkCmdResolveImage) X(vkCmdResolveImage2) \
     X(vkCmdResolveImage2KHR) X(vkCmdClearColorImage) X(vkCmdClearDepthStencilImage) X(vkCmdFillBuffer) \
     X(vkCmdUpdateBuffer) X(vkCmdBuildAccelerationStructuresKHR) X(vkCmdBuildAccelerationStructuresIndirectKHR) \
-    X(vkCmdBuildAccelerationStructureNV) X(vkCmdCopyAccelerationStructureKHR)
+    X(vkCmdBuildAccelerationStructureNV) X(vkCmdCopyAccelerationStructureKHR) \
+    X(vkCmdCopyAccelerationStructureToMemoryKHR) X(vkCmdCopyMemoryToAccelerationStructureKHR)
+
+// They take time, but are no reason to measure a command buffer.
+#define GPUM_BARRIERS(X) X(vkCmdPipelineBarrier) X(vkCmdPipelineBarrier2) X(vkCmdPipelineBarrier2KHR) X(vkCmdWaitEvents) \
+    X(vkCmdWaitEvents2) X(vkCmdWaitEvents2KHR) X(vkCmdSetEvent) X(vkCmdSetEvent2) X(vkCmdSetEvent2KHR) \
+    X(vkCmdResetQueryPool) X(vkCmdCopyQueryPoolResults) X(vkCmdWriteAccelerationStructuresPropertiesKHR)
 
 #define GPUM_OTHER_FUNCTIONS(X) X(vkDestroyDevice) X(vkGetDeviceQueue) X(vkGetDeviceQueue2) X(vkCreateCommandPool) \
     X(vkDestroyCommandPool) X(vkResetCommandPool) X(vkAllocateCommandBuffers) X(vkFreeCommandBuffers) \
@@ -47,7 +53,7 @@ using PFN_gpumCmdWithInfo = void(VKAPI_PTR*)(VkCommandBuffer, const void*);
 // clang-format on
 
 #define GPUM_KNOWN_FUNCTIONS(X) \
-    GPUM_DRAWS(X) GPUM_MESH_DRAWS(X) GPUM_DISPATCHES(X) GPUM_TRANSFERS(X) GPUM_OTHER_FUNCTIONS(X)
+    GPUM_DRAWS(X) GPUM_MESH_DRAWS(X) GPUM_DISPATCHES(X) GPUM_TRANSFERS(X) GPUM_BARRIERS(X) GPUM_OTHER_FUNCTIONS(X)
 
 namespace layer {
 

@@ -78,6 +78,7 @@ public:
     bool counts = false;
     bool nests_secondaries = false;
     std::atomic<bool> has_drawn_meshes{false};
+    std::atomic<bool> has_unseen_commands{false};
 
     Registry<VkCommandPool, CommandPool> pools;
     Registry<VkRenderPass, RenderPass> passes;

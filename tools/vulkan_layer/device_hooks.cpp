@@ -201,11 +201,12 @@ PFN_vkVoidFunction find_debug_hook(std::string_view name) {
 }
 
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice device, const char* name) {
-    const Device& known = Device::of(device);
+    Device& known = Device::of(device);
     const PFN_vkVoidFunction next = known.next.vkGetDeviceProcAddr(device, name);
     if (next == nullptr) return nullptr;
     PFN_vkVoidFunction hook = find_device_hook(name);
     if (hook == nullptr) hook = find_command_hook(name, known);
+    if (hook == nullptr && may_take_time(name)) known.has_unseen_commands = true;
     return hook != nullptr ? hook : next;
 }
 

@@ -13,6 +13,8 @@ namespace layer {
 
 // Null where the layer has no hook, or needs none on that device.
 PFN_vkVoidFunction find_command_hook(std::string_view name, const Device& device);
+// For a function that has no hook: whether it may be a command that does work outside a pass.
+bool may_take_time(std::string_view name);
 // Those that a loader may look up on the instance.
 PFN_vkVoidFunction find_label_hook(std::string_view name);
 PFN_vkVoidFunction find_debug_hook(std::string_view name);

@@ -180,6 +180,18 @@ void Recorder::hide_scope(uint64_t id) {
     ++rowless_count_;
 }
 
+void Recorder::share_timestamp() {
+    require_recording();
+    // The caller's last scope may be one that was not recorded, and so has none.
+    if (scope_count == 0 || dropped_scopes + skipped_scopes != 0 || (restrictions_ & ~elaborate) != 0) return;
+    // The entry above the innermost is still that of the last scope that ended.
+    const bool has_just_begun = innermost_->index + 1 == scope_count;
+    const uint32_t last = has_just_begun ? innermost_->record->begin : innermost_[1].record->end;
+    if (last >= ScopeRecord::slot_dropped) return;
+    shared_timestamp_ = last;
+    restrictions_ |= elaborate;
+}
+
 std::optional<uint32_t> Recorder::find_hidden(uint64_t id) const {
     if (id == first_scope_id_ + muted_index) return GPUM_NO_INDEX;
     if (!id_in_range(id, first_scope_id_, scope_count)) return std::nullopt;
@@ -245,6 +257,7 @@ bool Recorder::make_room() {
 uint64_t Recorder::mute() {
     if (innermost_->record != nullptr) innermost_->record->flags |= ScopeRecord::lost_children;
     lost_outermost_scopes = lost_outermost_scopes || innermost_->record == nullptr;
+    shared_timestamp_.reset();
     ++muted_depth_;
     restrictions_ |= muted;
     return first_scope_id_ + muted_index;

@@ -81,6 +81,7 @@ public:
     // The index of a hidden scope, if the id is of this recorder. GPUM_NO_INDEX for one that was not recorded.
     [[nodiscard]] std::optional<uint32_t> find_hidden(uint64_t id) const;
 
+    void share_timestamp();
     void set_own_queries(gpum_queries kinds);
     void pause();
     void resume();
@@ -155,6 +156,10 @@ private:
     }
 
     template <bool IsPlain> void write_timestamp(uint32_t& result) {
+        if (!IsPlain && shared_timestamp_) {
+            result = *shared_timestamp_;
+            return choose_path();
+        }
         const uint32_t width = IsPlain ? 1 : timestamp_width_;
         if (!IsPlain && (width == 0 || !timestamps.make_room(width))) {
             result = width == 0 ? ScopeRecord::slot_unsupported : ScopeRecord::slot_dropped;
@@ -164,6 +169,13 @@ private:
         const Slot slot = timestamps.take(width);
         if (!IsPlain && views_ > 1) skip_extra_views(slot);
         backend_.write_timestamp(traits.commands, slot, IsPlain ? 1 : views_);
+    }
+
+    // It also forgets a timestamp that was to be shared.
+    void choose_path() {
+        shared_timestamp_.reset();
+        restrictions_ &= static_cast<uint8_t>(~elaborate);
+        if (has_counters_ || timestamp_width_ != 1) restrictions_ |= elaborate;
     }
 
     Begun begin_linked_scope(const gpum_scope_desc& desc, gpum_boundary boundary, bool is_known_boundary);
@@ -214,6 +226,7 @@ private:
     uint8_t restrictions_ = ended;
     bool has_counters_ = false;
 
+    std::optional<uint32_t> shared_timestamp_; // For the next begin or end.
     gpum_queries own_queries_ = 0;
     Lanes lent_lanes_ = 0;          // To those queries.
     uint32_t rowless_count_ = 0;    // Parts and hidden scopes.

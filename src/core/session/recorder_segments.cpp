@@ -186,8 +186,8 @@ void Recorder::move_to(uint32_t views, bool holds_only_secondaries, bool suspend
     is_sealed_ = holds_only_secondaries || suspended;
     first_scope_here_ = scope_count;
     timestamp_width_ = is_sealed_ || plan->timestamps == nullptr ? 0 : views * plan->slots_per_timestamp;
-    restrictions_ &= static_cast<uint8_t>(~(after_cut | elaborate));
-    if (has_counters_ || timestamp_width_ != 1) restrictions_ |= elaborate;
+    restrictions_ &= static_cast<uint8_t>(~after_cut);
+    choose_path();
     if (!is_pinned_) lose_counts(barred_lanes());
     begin_segment();
 }
