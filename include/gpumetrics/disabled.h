@@ -96,6 +96,7 @@ static inline gpum_result gpum_disabled_session_info(gpum_session_info* info) {
 /* No result ever arrives. */
 #define gpum_reader_poll(...) GPUM_ANSWER(gpum_reader_poll(__VA_ARGS__), GPUM_END)
 #define gpum_reader_wait(...) GPUM_ANSWER(gpum_reader_wait(__VA_ARGS__), GPUM_END)
+#define gpum_stats_get_series(...) GPUM_ANSWER(gpum_stats_get_series(__VA_ARGS__), GPUM_NOT_READY)
 #define gpum_stats_snapshot(...) GPUM_ANSWER(gpum_stats_snapshot(__VA_ARGS__), GPUM_NOT_READY)
 
 /* Questions are refused. */

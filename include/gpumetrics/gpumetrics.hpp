@@ -380,6 +380,10 @@ public:
     gpum_snapshot snapshot() {
         return info_from<gpum_snapshot>([&](auto* out) { return gpum_stats_snapshot(handle_, out); });
     }
+    // Of the latest snapshot. Its arrays last until the next series.
+    [[nodiscard]] gpum_series series(uint32_t entry, uint32_t column) const {
+        return info_from<gpum_series>([&](auto* out) { return gpum_stats_get_series(handle_, entry, column, out); });
+    }
 };
 
 class Sampler : public detail::Owner<gpum_sampler> {

@@ -205,9 +205,16 @@ typedef struct gpum_stats {
     uint64_t id;
 } gpum_stats;
 
+enum {
+    GPUM_STATS_BY_QUEUE = 1,    /* A path gets an entry for each queue that runs it. */
+    GPUM_STATS_PAST_COLUMNS = 2 /* A snapshot also has the columns of earlier selections. */
+};
+
 typedef struct gpum_stats_desc {
     uint32_t struct_size;
     uint32_t window_frames; /* Default: 120. At most 16,777,216. */
+    uint32_t flags;
+    uint32_t reserved;
 } gpum_stats_desc;
 
 /* The doubles are NaN where there is no valid value. Percentiles interpolate between the two nearest samples. */
@@ -246,6 +253,25 @@ typedef struct gpum_snapshot {
     uint32_t frame_count; /* Frames in the window. */
 } gpum_snapshot;
 
+/* In place of a column, for gpum_stats_get_series. The times are in nanoseconds, and only entry 0 has them. */
+enum {
+    GPUM_SERIES_CALLS = 0x40000000, /* Rows with the entry's path. */
+    GPUM_SERIES_BUSY = 0x40000001,  /* As in gpum_frame. */
+    GPUM_SERIES_SPAN = 0x40000002,
+    /* From a frame's first submit to the next frame's. Where either has no scope rows, between their start times. */
+    GPUM_SERIES_INTERVAL = 0x40000003
+};
+
+/* What lies behind a summary: one element for each frame of the window that had the entry, in order of frame. */
+typedef struct gpum_series {
+    uint32_t struct_size;
+    uint32_t count;
+    const uint64_t* frames;
+    const double* values; /* NaN unless valid. */
+    const gpum_status* statuses;
+    const gpum_summary* summary; /* Its `last` is the last element. */
+} gpum_series;
+
 /* Creates statistics, which you destroy. `desc` may be null. Threads: any. */
 GPUM_API gpum_result gpum_stats_create(gpum_context context, const gpum_stats_desc* desc, gpum_stats* out_stats);
 
@@ -259,6 +285,10 @@ GPUM_API gpum_result gpum_stats_add(gpum_stats stats, gpum_batch_handle batch);
 /* GPUM_NOT_READY, with an empty snapshot, until a frame is complete. The arrays live until the next snapshot of these
  * statistics, or their destruction. Threads: any, one reader of snapshots at a time. */
 GPUM_API gpum_result gpum_stats_snapshot(gpum_stats stats, gpum_snapshot* out_snapshot);
+
+/* Gives the series of an entry and a column of the latest snapshot. GPUM_NOT_READY if none has had entries. The arrays
+ * live until the next series of these statistics, or their destruction. Threads: as for snapshots. */
+GPUM_API gpum_result gpum_stats_get_series(gpum_stats stats, uint32_t entry, uint32_t column, gpum_series* out_series);
 
 #ifdef __cplusplus
 }

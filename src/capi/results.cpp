@@ -87,7 +87,7 @@ gpum_result gpum_stats_create(gpum_context context, const gpum_stats_desc* desc,
     return guarded(__func__, [&](Call& call) {
         gpum_stats& out = output(out_stats, "out_stats");
         call.get(context);
-        out = call.add<gpum_stats>(std::make_shared<Statistics>(optional_struct(desc, "desc").window_frames));
+        out = call.add<gpum_stats>(std::make_shared<Statistics>(optional_struct(desc, "desc")));
     });
 }
 
@@ -105,5 +105,14 @@ gpum_result gpum_stats_snapshot(gpum_stats stats, gpum_snapshot* out_snapshot) {
         const std::optional<gpum_snapshot> snapshot = call.get(stats)->snapshot();
         if (snapshot) out.set(*snapshot);
         return snapshot ? GPUM_SUCCESS : GPUM_NOT_READY;
+    });
+}
+
+gpum_result gpum_stats_get_series(gpum_stats stats, uint32_t entry, uint32_t column, gpum_series* out_series) {
+    return guarded(__func__, [&](Call& call) {
+        const OutputStruct out(out_series, "out_series");
+        const std::optional<gpum_series> series = call.get(stats)->series(entry, column);
+        if (series) out.set(*series);
+        return series ? GPUM_SUCCESS : GPUM_NOT_READY;
     });
 }

@@ -221,6 +221,7 @@ TEST_CASE_METHOD(Spoiler,
     SPOIL(gpum_stats_destroy, stats);
     SPOIL(gpum_stats_add, stats, batch);
     SPOIL(gpum_stats_snapshot, stats, output<gpum_snapshot>());
+    SPOIL(gpum_stats_get_series, stats, 0U, 0U, output<gpum_series>());
 
     SPOIL(gpum_timeline_create, context, Optional{input<gpum_timeline_desc>()}, output<gpum_timeline>());
     SPOIL(gpum_timeline_destroy, timeline);

@@ -55,6 +55,22 @@ struct ExportOptions {
     std::optional<std::string> output;
 };
 
+struct ReportOptions {
+    std::string capture;
+    Format format = Format::table;
+    std::optional<std::string> html;
+};
+
+enum class CompareFormat : uint8_t { table, markdown, json, junit };
+
+struct CompareOptions {
+    std::string base;
+    std::string candidate;
+    double relative = 0.1;
+    double absolute_ns = 50'000;
+    CompareFormat format = CompareFormat::table;
+};
+
 inline const char* or_none(const std::optional<std::string>& text) { return text ? text->c_str() : nullptr; }
 std::string selection_from(const std::vector<std::string>& parts);
 // Its PCI address, or else its UUID.
@@ -77,5 +93,8 @@ bool serve(const gpumetrics::Context& context, const CommonOptions& common, cons
 // By the ending of its name.
 std::optional<gpum_export_format> export_format_of(const std::string& path);
 void export_capture(const gpumetrics::Context& context, const ExportOptions& options);
+void report_capture(const gpumetrics::Context& context, const ReportOptions& options);
+// Gives the exit status.
+int compare_captures(const gpumetrics::Context& context, const CompareOptions& options);
 
 } // namespace cli

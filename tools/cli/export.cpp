@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "progress.hpp"
 
 #include <unistd.h>
 
@@ -7,7 +8,6 @@
 #include <filesystem>
 #include <iostream>
 #include <map>
-#include <utility>
 
 namespace cli {
 namespace {
@@ -28,36 +28,10 @@ int32_t write_to_stdout(void* error, const void* bytes, uint64_t size) {
     return *static_cast<int*>(error) = errno != 0 ? errno : EIO;
 }
 
-// Shown on a terminal, once the work has taken a moment.
-class Progress {
-public:
-    explicit Progress(bool is_wanted) : is_wanted_(is_wanted) {}
-    ~Progress() { clear(); }
-    Progress(const Progress&) = delete;
-    Progress& operator=(const Progress&) = delete;
-
-    static int32_t show(void* self, double fraction) {
-        auto& progress = *static_cast<Progress*>(self);
-        const auto now = std::chrono::steady_clock::now();
-        if (fraction >= 1) {
-            progress.clear();
-        } else if (progress.is_wanted_ && now - progress.shown_at_ > std::chrono::milliseconds(250)) {
-            progress.shown_at_ = now;
-            progress.is_shown_ = true;
-            std::cerr << "\x1b[KExporting: " << static_cast<int>(100 * fraction) << "%\r";
-        }
-        return signal_received;
-    }
-
-private:
-    void clear() {
-        if (std::exchange(is_shown_, false)) std::cerr << "\x1b[K";
-    }
-
-    const bool is_wanted_;
-    bool is_shown_ = false;
-    std::chrono::steady_clock::time_point shown_at_ = std::chrono::steady_clock::now();
-};
+int32_t show_progress(void* progress, double fraction) {
+    static_cast<Progress*>(progress)->show(fraction);
+    return signal_received;
+}
 
 } // namespace
 
@@ -85,11 +59,11 @@ void export_capture(const gpumetrics::Context& context, const ExportOptions& opt
     int write_error = 0;
     try {
         gpumetrics::File file(context, options.capture.c_str());
-        Progress progress(isatty(STDERR_FILENO) != 0 && !is_to_terminal);
+        Progress progress("Exporting", !is_to_terminal);
         const gpum_output output =
             is_to_file ? gpum_output{options.output->c_str()} : gpum_output{nullptr, write_to_stdout, &write_error};
         if (file.export_as(
-                {.format = format, .output = output, .progress = Progress::show, .progress_user_data = &progress}) ==
+                {.format = format, .output = output, .progress = show_progress, .progress_user_data = &progress}) ==
             GPUM_INCOMPLETE)
             std::cerr << "gpumetrics: The capture is cut short, as if its program was killed or is still running. All "
                          "that it has is exported.\n";

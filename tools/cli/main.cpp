@@ -37,16 +37,33 @@ std::string parse_positive(std::string& given) {
     return "";
 }
 
-// Gives nanoseconds.
-std::string parse_period(std::string& given) {
-    const std::map<std::string, double> units{{"ns", 1},  {"us", 1e3}, {"µs", 1e3},   {"ms", 1e6},
-                                              {"s", 1e9}, {"m", 6e10}, {"min", 6e10}, {"h", 3.6e12}};
+// A number times the worth of the unit that follows it.
+std::optional<double> in_units(const std::string& given, const std::map<std::string, double>& units) {
     char* end = nullptr;
     const double number = std::strtod(given.c_str(), &end);
     const auto unit = units.find(CLI::detail::to_lower(CLI::detail::trim_copy(end)));
-    if (end == given.c_str() || unit == units.end())
-        return "'" + given + "' is not a number and a unit, such as 100ms or 2s";
-    const double ns = number * unit->second;
+    if (end == given.c_str()) return std::nullopt;
+    if (unit != units.end()) return number * unit->second;
+    return number == 0 && CLI::detail::trim_copy(end).empty() ? std::optional(0.0) : std::nullopt;
+}
+
+std::optional<double> in_nanoseconds(const std::string& given) {
+    return in_units(given, {{"ns", 1},
+                            {"us", 1e3},
+                            {"µs", 1e3},
+                            {"μs", 1e3},
+                            {"ms", 1e6},
+                            {"s", 1e9},
+                            {"m", 6e10},
+                            {"min", 6e10},
+                            {"h", 3.6e12}});
+}
+
+// Gives nanoseconds.
+std::string parse_period(std::string& given) {
+    const std::optional<double> time = in_nanoseconds(given);
+    if (!time) return "'" + given + "' is not a number and a unit, such as 100ms or 2s";
+    const double ns = *time;
     const bool is_in_range = ns >= 1e5 && ns <= 8.64e13;
     if (!is_in_range) return "'" + given + "' is not from 100us to 24h";
     given = std::to_string(std::llround(ns));
@@ -61,15 +78,15 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* description, 
     return command;
 }
 
-CLI::App& with_format(CLI::App& command, CommonOptions& common, const char* description = "Default: table") {
+CLI::App& with_format(CLI::App& command, Format& format, const char* description = "Default: table") {
     const std::map<std::string, Format> formats{
         {"table", Format::table}, {"json", Format::json}, {"jsonl", Format::jsonl}, {"csv", Format::csv}};
-    command.add_option("--format", common.format, description)->transform(one_of(formats))->type_name("");
+    command.add_option("--format", format, description)->transform(one_of(formats))->type_name("");
     return command;
 }
 
 CLI::App& add_catalog_command(CLI::App& app, const char* name, const char* description, CommonOptions& common) {
-    CLI::App& command = with_format(add_command(app, name, description, common), common);
+    CLI::App& command = with_format(add_command(app, name, description, common), common.format);
     command.add_option("--chip", common.chip, "An NVIDIA chip such as GH100, in place of a device")
         ->type_name("NAME")
         ->excludes("--device");
@@ -96,14 +113,52 @@ void log_warning(void* /*user_data*/, gpum_log_level level, const char* message)
     if (level == GPUM_LOG_WARNING) std::cerr << "gpumetrics: " << message << '\n';
 }
 
+double margin_of(const char* option, const std::string& given, std::optional<double> margin, const char* expected) {
+    if (margin && std::isfinite(*margin) && *margin >= 0) return *margin;
+    throw CLI::ValidationError(option, "'" + given + "' is not " + expected);
+}
+
+CLI::App& add_report_command(CLI::App& app, ReportOptions& options) {
+    CLI::App& command = *app.add_subcommand("report", "Show a capture's statistics for each scope");
+    command.add_option("FILE", options.capture, "A .gpum capture")->required()->type_name("");
+    command.add_option("--html", options.html, "Also write one page with plots")->type_name("OUT");
+    return with_format(command, options.format);
+}
+
+CLI::App& add_compare_command(CLI::App& app, CompareOptions& options) {
+    CLI::App& command = *app.add_subcommand(
+        "compare", "Compare two captures. Exits with 0 to pass, 1 for a regression, 2 if it cannot");
+    command.add_option("BASE", options.base, "The capture to hold to")->required()->type_name("");
+    command.add_option("NEW", options.candidate, "The capture to judge")->required()->type_name("");
+    const auto set_relative = [&options](const std::string& given) {
+        options.relative =
+            margin_of("--relative", given, in_units(given, {{"%", 0.01}}), "a percentage from 0, such as 10%");
+    };
+    const auto set_absolute = [&options](const std::string& given) {
+        options.absolute_ns =
+            margin_of("--absolute", given, in_nanoseconds(given), "a time from 0, such as 50us or 0.05ms");
+    };
+    command
+        .add_option_function<std::string>("--relative", set_relative, "A change must exceed this share. Default: 10%")
+        ->type_name("PERCENT");
+    command.add_option_function<std::string>("--absolute", set_absolute, "And a change of time, this. Default: 50us")
+        ->type_name("TIME");
+    const std::map<std::string, CompareFormat> formats{{"table", CompareFormat::table},
+                                                       {"markdown", CompareFormat::markdown},
+                                                       {"json", CompareFormat::json},
+                                                       {"junit", CompareFormat::junit}};
+    command.add_option("--format", options.format, "Default: table")->transform(one_of(formats))->type_name("");
+    return command;
+}
+
 int run(int argc, char** argv) {
     CLI::App app("Shows the GPUs and what can be measured on them, samples them, and converts captures.", "gpumetrics");
     app.set_version_flag("--version", std::string("gpumetrics ") + gpum_version_string());
     app.require_subcommand(0, 1);
     CommonOptions common;
 
-    const CLI::App& doctor_command =
-        with_format(add_command(app, "doctor", "Show the devices, and whether each source can start", common), common);
+    const CLI::App& doctor_command = with_format(
+        add_command(app, "doctor", "Show the devices, and whether each source can start", common), common.format);
 
     ListOptions list_options;
     std::map<std::string, gpum_category> categories;
@@ -143,7 +198,7 @@ int run(int argc, char** argv) {
     SampleOptions sample_options;
     CLI::App& sample_command =
         with_sampling(add_command(app, "sample", "Show metrics over time", common), sampling, "Default: 100ms");
-    with_format(sample_command, common, "Default: a live table on a terminal, else jsonl");
+    with_format(sample_command, common.format, "Default: a live table on a terminal, else jsonl");
     sample_command.add_option("--count", count, "End after this many samples")
         ->transform(CLI::Validator(parse_positive, ""))
         ->type_name("N");
@@ -170,6 +225,11 @@ int run(int argc, char** argv) {
         ->transform(one_of(export_formats))
         ->type_name("");
     export_command.add_option("-o,--output", export_options.output, "Default: standard output")->type_name("OUT");
+
+    ReportOptions report_options;
+    CompareOptions compare_options;
+    const CLI::App& report_command = add_report_command(app, report_options);
+    const CLI::App& compare_command = add_compare_command(app, compare_options);
 
     std::string address = "127.0.0.1:9464";
     CLI::App& serve_command = with_sampling(
@@ -221,6 +281,10 @@ int run(int argc, char** argv) {
         devices_lasted = serve(context, common, sampling, CLI::detail::trim_copy(address));
     } else if (export_command.parsed()) {
         export_capture(context, export_options);
+    } else if (report_command.parsed()) {
+        report_capture(context, report_options);
+    } else if (compare_command.parsed()) {
+        return compare_captures(context, compare_options);
     } else {
         std::cerr << app.help();
         return exit_usage;

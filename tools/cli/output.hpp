@@ -18,8 +18,14 @@ void print_rows(const Json& rows, Format format, const std::vector<std::string>&
 
 void print_json(const Json& value);
 
-// Aligned columns, with control characters made visible.
-void print_table(const std::vector<std::vector<std::string>>& lines);
+// Aligned columns, with control characters made visible. An 'r' in `alignment` sets that column to the right.
+void print_table(const std::vector<std::vector<std::string>>& lines, std::string_view alignment = "");
+
+// In characters.
+size_t width_of(std::string_view text);
+
+// With '?' for whatever would break a line, steer the terminal, or not be text in UTF-8 or XML.
+std::string printable(std::string_view text);
 
 // Quoted if need be. Text that a spreadsheet would run as a formula is made harmless.
 std::string csv_field(std::string text);

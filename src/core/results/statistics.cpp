@@ -11,24 +11,48 @@ namespace {
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr size_t max_pending_frames = 2048;
 
-double percentile(std::span<const double> sorted, double fraction) {
-    const double rank = fraction * static_cast<double>(sorted.size() - 1);
-    const auto below = static_cast<size_t>(rank);
-    return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)], rank - static_cast<double>(below));
+// Reorders the values, which is faster than sorting them.
+double percentile(std::span<double> values, double fraction) {
+    const double rank = fraction * static_cast<double>(values.size() - 1);
+    const auto below = values.begin() + static_cast<ptrdiff_t>(rank);
+    std::ranges::nth_element(values, below);
+    const double above = below + 1 != values.end() ? *std::min_element(below + 1, values.end()) : *below;
+    return std::lerp(*below, above, rank - std::floor(rank));
 }
 
 } // namespace
 
-Statistics::Statistics(uint32_t window_frames) : window_(window_frames != 0 ? window_frames : default_window) {
+Statistics::Statistics(const gpum_stats_desc& desc)
+    : window_(desc.window_frames != 0 ? desc.window_frames : default_window), flags_(desc.flags) {
     if (window_ > max_window) fail(GPUM_ERROR_INVALID_PARAMETER, "`window_frames` is above ", max_window, ".");
+    if ((flags_ & ~uint32_t{GPUM_STATS_BY_QUEUE | GPUM_STATS_PAST_COLUMNS}) != 0)
+        fail(GPUM_ERROR_INVALID_PARAMETER, "`flags` has a bit that is not a GPUM_STATS_ flag.");
+    if (desc.reserved != 0) fail(GPUM_ERROR_INVALID_PARAMETER, "`reserved` must be zero.");
 }
 
-void Statistics::index_paths(const FrameRows& rows) {
-    for (uint32_t i = 0; i < rows.paths.size(); ++i) positions_[rows.paths[i].path] = i;
+uint32_t Statistics::find_node(uint32_t path, uint32_t queue) const {
+    uint32_t node = first_nodes_[path];
+    while (node != GPUM_NO_INDEX && nodes_[node].queue != queue) node = nodes_[node].next;
+    return node;
 }
 
-bool Statistics::has_path(const FrameRows& rows, uint32_t path) const {
-    return positions_[path] < rows.paths.size() && rows.paths[positions_[path]].path == path;
+uint32_t Statistics::node_of(const Batch& batch, size_t row) {
+    const uint32_t path = batch.paths[row];
+    // A frame and a reserved scope have one row, however many queues had a part in it.
+    const bool is_by_queue = (flags_ & GPUM_STATS_BY_QUEUE) != 0 && path != 0 && batch.submits[row] != GPUM_NO_VALUE;
+    const uint32_t queue = is_by_queue ? batch.queues[row] : GPUM_NO_INDEX;
+    if (const uint32_t known = find_node(path, queue); known != GPUM_NO_INDEX) return known;
+    nodes_.push_back({path, queue, first_nodes_[path]});
+    return first_nodes_[path] = static_cast<uint32_t>(nodes_.size() - 1);
+}
+
+void Statistics::index_nodes(const FrameRows& rows) {
+    for (uint32_t i = 0; i < rows.nodes.size(); ++i) nodes_[rows.nodes[i].node].position = i;
+}
+
+bool Statistics::has_node(const FrameRows& rows, uint32_t node) const {
+    const uint32_t position = nodes_[node].position;
+    return position < rows.nodes.size() && rows.nodes[position].node == node;
 }
 
 void Statistics::add_rows(FrameRows& rows, const Batch& batch, size_t first, size_t end) {
@@ -36,21 +60,22 @@ void Statistics::add_rows(FrameRows& rows, const Batch& batch, size_t first, siz
     // Only a file could change a frame's selection. The frame then lacks rows, and is left out.
     if (rows.selection && rows.selection != batch.selection) return;
     rows.selection = batch.selection;
-    index_paths(rows);
+    index_nodes(rows);
     row_positions_.resize(batch.row_count());
     for (size_t row = first; row < end; ++row) {
-        const uint32_t path = batch.paths[row];
+        const uint32_t node = node_of(batch, row);
         const char* const queue_name = batch.queues[row] != GPUM_NO_INDEX ? batch.queue_names[batch.queues[row]] : "";
-        if (!has_path(rows, path)) {
-            positions_[path] = static_cast<uint32_t>(rows.paths.size());
-            rows.paths.push_back({path, 0, queue_name});
+        if (!has_node(rows, node)) {
+            nodes_[node].position = static_cast<uint32_t>(rows.nodes.size());
+            rows.nodes.push_back({node, 0, queue_name});
         }
-        PathTotals& totals = rows.paths[row_positions_[row] = positions_[path]];
+        if (node == 0) rows.start_ns = batch.start_ns[row];
+        NodeTotals& totals = rows.nodes[row_positions_[row] = nodes_[node].position];
         if (totals.queue_name != queue_name) totals.queue_name = "";
         ++totals.calls;
     }
 
-    rows.cells.resize(rows.paths.size() * columns.size());
+    rows.cells.resize(rows.nodes.size() * columns.size());
     for (size_t i = 0; i < columns.size(); ++i) {
         const gpum_column column = columns[i];
         for (size_t row = first; row < end; ++row) {
@@ -72,6 +97,19 @@ void Statistics::add_rows(FrameRows& rows, const Batch& batch, size_t first, siz
     rows.row_count += end - first;
 }
 
+// Only a submit's rows say which frame it is in.
+void Statistics::note_submits(const Batch& batch) {
+    std::vector<gpum_submit_record> records = batch.submit_records;
+    std::ranges::sort(records, {}, &gpum_submit_record::submit);
+    for (size_t row = 0; row < batch.row_count(); ++row) {
+        if (row != 0 && batch.submits[row] == batch.submits[row - 1]) continue;
+        const auto record = std::ranges::lower_bound(records, batch.submits[row], {}, &gpum_submit_record::submit);
+        if (record == records.end() || record->submit != batch.submits[row]) continue;
+        int64_t& first_ns = pending_[batch.frames[row]].submit_ns;
+        if (first_ns == GPUM_NO_TIME || record->time_ns < first_ns) first_ns = record->time_ns;
+    }
+}
+
 void Statistics::add(const Batch& batch) {
     const std::scoped_lock lock(mutex_);
     if (batch.row_count() == 0) return;
@@ -81,18 +119,23 @@ void Statistics::add(const Batch& batch) {
     }
     stream_ = batch.stream;
     if (batch.path_view.count > path_view_.count) path_view_ = batch.path_view;
-    positions_.resize(path_view_.count);
+    first_nodes_.resize(std::max<size_t>(first_nodes_.size(), path_view_.count), GPUM_NO_INDEX);
 
     for (size_t first = 0, end = 0; first < batch.row_count(); first = end) {
         while (end < batch.row_count() && batch.frames[end] == batch.frames[first]) ++end;
         add_rows(pending_[batch.frames[first]], batch, first, end);
     }
+    note_submits(batch);
+    const auto is_measured = [](const Cell& cell) {
+        return cell.status == GPUM_STATUS_VALID || cell.status == GPUM_STATUS_PARTIAL;
+    };
     for (const gpum_frame& frame : batch.completed_frames) {
         auto node = pending_.extract(frame.frame);
-        // With rows missing its totals would be wrong, and with no scope it has nothing to show.
-        const bool is_empty =
-            frame.row_count == 1 && frame.dropped_scopes == 0 && (batch.flags[0] & GPUM_ROW_SAMPLE) == 0;
-        if (node.empty() || node.mapped().row_count != frame.row_count || is_empty) continue;
+        // With rows missing its totals would be wrong, and with nothing measured it has nothing to show.
+        if (node.empty() || node.mapped().row_count != frame.row_count) continue;
+        if (frame.row_count == 1 && frame.dropped_scopes == 0 && frame.time_status == GPUM_STATUS_NOT_COLLECTED &&
+            (batch.flags[0] & GPUM_ROW_SAMPLE) == 0 && std::ranges::none_of(node.mapped().cells, is_measured))
+            continue;
         node.mapped().record = frame;
         complete(std::move(node.mapped()));
     }
@@ -100,12 +143,18 @@ void Statistics::add(const Batch& batch) {
     while (pending_.size() > max_pending_frames) pending_.erase(pending_.begin());
 }
 
-std::vector<size_t> Statistics::keys_of(const Selection& selection) {
-    std::vector<size_t> keys;
-    for (size_t column = 0; column < selection.visible_columns().size(); ++column) {
-        keys.push_back(column_keys_.try_emplace(selection.recipe(column).identity, column_keys_.size()).first->second);
+const std::vector<size_t>& Statistics::keys_of(const std::shared_ptr<const Selection>& selection) {
+    if (selection == keyed_selection_) return keys_;
+    keyed_selection_.reset();
+    keys_.clear();
+    for (size_t column = 0; column < selection->visible_columns().size(); ++column) {
+        keys_.push_back(
+            column_keys_.try_emplace(selection->recipe(column).identity, column_keys_.size()).first->second);
+        if ((flags_ & GPUM_STATS_PAST_COLUMNS) != 0 && keys_.back() == past_columns_.size())
+            past_columns_.emplace_back(selection->columns()[column], selection);
     }
-    return keys;
+    keyed_selection_ = selection;
+    return keys_;
 }
 
 // From the path's totals, since a mean of ratios is not the ratio of the sums.
@@ -132,69 +181,108 @@ void Statistics::complete(FrameRows rows) {
             if (cell.status == GPUM_STATUS_VALID) cell.status = GPUM_STATUS_PARTIAL;
         }
     }
-    const std::vector<size_t> keys = keys_of(*rows.selection);
+    const std::vector<size_t>& keys = keys_of(rows.selection);
+    const gpum_frame& record = rows.record;
+    frame_times_.push_back(
+        {record.frame, rows.submit_ns, rows.start_ns, record.busy_ns, record.span_ns, record.time_status});
     ++frame_count_;
-    for (size_t i = 0; i < rows.paths.size(); ++i) {
-        History& history = histories_[rows.paths[i].path];
-        history.last_seen = frame_count_;
-        history.queue_name = rows.paths[i].queue_name;
+    for (size_t i = 0; i < rows.nodes.size(); ++i) {
+        History& history = histories_[rows.nodes[i].node];
+        history.queue_name = rows.nodes[i].queue_name;
+        history.calls.emplace_back(frame_count_, GPUM_STATUS_VALID, rows.nodes[i].calls);
         history.series.resize(column_keys_.size());
         for (size_t column = 0; column < keys.size(); ++column) {
-            const Cell& cell = rows.cells[(i * rows.selection->columns().size()) + column];
-            if (cell.status == GPUM_STATUS_VALID) history.series[keys[column]].push_back({frame_count_, cell.value});
+            Cell& cell = rows.cells[(i * rows.selection->columns().size()) + column];
+            if (cell.status == GPUM_STATUS_VALID && !std::isfinite(cell.value)) cell.status = GPUM_STATUS_UNDEFINED;
+            history.series[keys[column]].emplace_back(frame_count_, cell.status, cell.value);
         }
     }
     if (frame_count_ % window_ == 0) forget_old();
-    if (!last_ || rows.record.frame > last_->record.frame) last_ = std::move(rows);
+    if (!last_ || record.frame > last_->record.frame) last_ = std::move(rows);
+}
+
+bool Statistics::is_in_window(const History& history) const {
+    return !history.calls.empty() && is_in_window(history.calls.back().frame_count);
+}
+
+const Statistics::FrameTimes& Statistics::times_of(uint64_t frame_count) const {
+    return frame_times_[frame_times_.size() - 1 - (frame_count_ - frame_count)];
 }
 
 void Statistics::forget_old() {
-    std::erase_if(histories_, [this](const auto& entry) { return !is_in_window(entry.second.last_seen); });
-    for (auto& [path, history] : histories_) {
-        for (std::vector<Sample>& samples : history.series) {
-            std::erase_if(samples, [this](const Sample& sample) { return !is_in_window(sample.frame_count); });
-        }
+    const auto is_old = [this](const Sample& sample) { return !is_in_window(sample.frame_count); };
+    std::erase_if(histories_, [this](const auto& entry) { return !is_in_window(entry.second); });
+    for (auto& [node, history] : histories_) {
+        std::erase_if(history.calls, is_old);
+        for (std::vector<Sample>& samples : history.series) std::erase_if(samples, is_old);
     }
+    frame_times_.erase(frame_times_.begin(), frame_times_.end() - window_);
 }
 
 // Siblings come in the order in which they were first seen, so an overlay's rows keep their places.
 void Statistics::list_in_tree_order() {
     std::unordered_map<uint32_t, std::vector<uint32_t>> children;
-    for (const auto& [path, history] : histories_) {
-        if (path != 0 && is_in_window(history.last_seen)) children[path_view_.parents[path]].push_back(path);
+    for (const auto& [node, history] : histories_) {
+        if (node == 0 || !is_in_window(history)) continue;
+        const uint32_t parent_path = path_view_.parents[nodes_[node].path];
+        const uint32_t on_same_queue = find_node(parent_path, nodes_[node].queue);
+        children[on_same_queue != GPUM_NO_INDEX ? on_same_queue : find_node(parent_path, GPUM_NO_INDEX)].push_back(
+            node);
     }
-    for (auto& [parent, paths] : children) std::ranges::sort(paths);
-    snapshot_.paths.clear();
+    for (auto& [parent, nodes] : children)
+        std::ranges::sort(nodes, {}, [this](uint32_t node) { return std::pair(nodes_[node].path, node); });
+    snapshot_.nodes.clear();
     snapshot_.depths.clear();
     std::vector<std::pair<uint32_t, uint32_t>> stack{{0, 0}};
     while (!stack.empty()) {
-        const auto [path, depth] = stack.back();
+        const auto [node, depth] = stack.back();
         stack.pop_back();
-        snapshot_.paths.push_back(path);
+        snapshot_.nodes.push_back(node);
         snapshot_.depths.push_back(depth);
-        const auto below = children.find(path);
+        const auto below = children.find(node);
         if (below == children.end()) continue;
         for (auto child = below->second.rbegin(); child != below->second.rend(); ++child)
             stack.emplace_back(*child, depth + 1);
     }
 }
 
-gpum_summary Statistics::summarize(const History& history, size_t key) {
-    sorted_.clear();
-    for (const Sample& sample :
-         key < history.series.size() ? std::span(history.series[key]) : std::span<const Sample>()) {
-        if (is_in_window(sample.frame_count)) sorted_.push_back(sample.value);
+// Those of the snapshot's frame come first.
+void Statistics::list_columns() {
+    Snapshot& out = snapshot_;
+    out.keys = keys_of(out.selection);
+    out.columns.assign(out.selection->visible_columns().begin(), out.selection->visible_columns().end());
+    for (size_t key = 0; key < past_columns_.size(); ++key) {
+        if (std::ranges::find(keys_, key) != keys_.end()) continue;
+        out.keys.push_back(key);
+        out.columns.push_back(past_columns_[key].first);
     }
-    const auto count = static_cast<uint32_t>(sorted_.size());
-    if (sorted_.empty()) sorted_.push_back(not_a_number);
-    std::ranges::sort(sorted_);
+}
+
+std::span<const Statistics::Sample> Statistics::window_of(std::span<const Sample> samples) const {
+    const auto is_old = [this](const Sample& sample) { return !is_in_window(sample.frame_count); };
+    return {std::ranges::partition_point(samples, is_old), samples.end()};
+}
+
+std::span<const Statistics::Sample> Statistics::window_of(const History& history, size_t key) const {
+    return key < history.series.size() ? window_of(history.series[key]) : std::span<const Sample>();
+}
+
+gpum_summary Statistics::summarize(std::span<const Sample> samples) {
+    std::vector<double>& values = valid_values_;
+    values.clear();
+    for (const Sample& sample : samples) {
+        if (sample.status == GPUM_STATUS_VALID) values.push_back(sample.value);
+    }
+    const auto count = static_cast<uint32_t>(values.size());
+    if (values.empty()) values.push_back(not_a_number);
+    const auto [min, max] = std::ranges::minmax(values);
     return {.last = not_a_number,
-            .mean = std::accumulate(sorted_.begin(), sorted_.end(), 0.0) / static_cast<double>(sorted_.size()),
-            .min = sorted_.front(),
-            .max = sorted_.back(),
-            .median = percentile(sorted_, 0.5),
-            .p95 = percentile(sorted_, 0.95),
-            .p99 = percentile(sorted_, 0.99),
+            .mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size()),
+            .min = min,
+            .max = max,
+            .median = percentile(values, 0.5),
+            .p95 = percentile(values, 0.95),
+            .p99 = percentile(values, 0.99),
             .count = count,
             .last_status = GPUM_STATUS_NOT_COLLECTED};
 }
@@ -203,29 +291,32 @@ std::optional<gpum_snapshot> Statistics::snapshot() {
     const std::scoped_lock lock(mutex_);
     if (!last_) return std::nullopt;
     const FrameRows& last = *last_;
-    index_paths(last);
-    list_in_tree_order();
     Snapshot& out = snapshot_;
-    const std::vector<size_t> keys = keys_of(*last.selection);
-    const size_t entries = out.paths.size();
     out.selection = last.selection;
     out.frame = last.record;
+    index_nodes(last);
+    list_in_tree_order();
+    list_columns();
+    const size_t entries = out.nodes.size();
     out.names.resize(entries);
+    out.paths.resize(entries);
     out.calls.resize(entries);
     out.queue_names.resize(entries);
-    out.summaries.resize(entries * keys.size());
+    out.summaries.resize(entries * out.keys.size());
 
     for (size_t entry = 0; entry < entries; ++entry) {
-        const History& history = histories_[out.paths[entry]];
-        const uint32_t position = positions_[out.paths[entry]];
-        const bool is_in_frame = has_path(last, out.paths[entry]);
-        out.names[entry] = path_view_.names[out.paths[entry]];
-        out.calls[entry] = is_in_frame ? last.paths[position].calls : 0;
+        const History& history = histories_[out.nodes[entry]];
+        const Node& node = nodes_[out.nodes[entry]];
+        const bool is_in_frame = has_node(last, out.nodes[entry]);
+        out.names[entry] = path_view_.names[node.path];
+        out.paths[entry] = node.path;
+        out.calls[entry] = is_in_frame ? last.nodes[node.position].calls : 0;
         out.queue_names[entry] = history.queue_name;
-        for (size_t column = 0; column < keys.size(); ++column) {
-            gpum_summary& summary = out.summaries[(column * entries) + entry] = summarize(history, keys[column]);
-            if (!is_in_frame) continue;
-            const Cell& cell = last.cells[(position * last.selection->columns().size()) + column];
+        for (size_t column = 0; column < out.keys.size(); ++column) {
+            gpum_summary& summary = out.summaries[(column * entries) + entry];
+            summary = summarize(window_of(history, out.keys[column]));
+            if (!is_in_frame || column >= last.selection->visible_columns().size()) continue;
+            const Cell& cell = last.cells[(node.position * last.selection->columns().size()) + column];
             summary.last_status = cell.status;
             if (cell.status == GPUM_STATUS_VALID) summary.last = cell.value;
         }
@@ -237,12 +328,78 @@ std::optional<gpum_snapshot> Statistics::snapshot() {
                          .depths = out.depths.data(),
                          .calls = out.calls.data(),
                          .queue_names = out.queue_names.data(),
-                         .column_count = static_cast<uint32_t>(keys.size()),
+                         .column_count = static_cast<uint32_t>(out.columns.size()),
                          .column_stride = sizeof(gpum_column),
-                         .columns = out.selection->columns().data(),
+                         .columns = out.columns.data(),
                          .summaries = out.summaries.data(),
                          .summary_stride = sizeof(gpum_summary),
                          .frame_count = static_cast<uint32_t>(std::min<uint64_t>(frame_count_, window_))};
+}
+
+// Frames may complete out of order.
+void Statistics::sort_by_frame(std::vector<Sample>& samples) const {
+    const auto frame_of = [this](const Sample& sample) { return times_of(sample.frame_count).frame; };
+    if (!std::ranges::is_sorted(samples, {}, frame_of)) std::ranges::sort(samples, {}, frame_of);
+}
+
+std::vector<Statistics::Sample> Statistics::frame_time_samples(uint32_t kind) const {
+    std::vector<Sample> samples;
+    for (uint64_t count = frame_count_ - std::min<uint64_t>(frame_count_, window_) + 1; count <= frame_count_;
+         ++count) {
+        const FrameTimes& times = times_of(count);
+        samples.emplace_back(count, times.status,
+                             static_cast<double>(kind == GPUM_SERIES_BUSY ? times.busy_ns : times.span_ns));
+    }
+    sort_by_frame(samples);
+    if (kind != GPUM_SERIES_INTERVAL) return samples;
+
+    std::vector<Sample> intervals;
+    for (size_t i = 0; i + 1 < samples.size(); ++i) {
+        const FrameTimes& own = times_of(samples[i].frame_count);
+        const FrameTimes& next = times_of(samples[i + 1].frame_count);
+        const bool has_submits = own.submit_ns != GPUM_NO_TIME && next.submit_ns != GPUM_NO_TIME;
+        const int64_t from = has_submits ? own.submit_ns : own.start_ns;
+        const int64_t to = has_submits ? next.submit_ns : next.start_ns;
+        // Across a frame that is missing, it would look like a hitch.
+        if (next.frame != own.frame + 1 || from == GPUM_NO_TIME || to < from) continue;
+        intervals.emplace_back(uint64_t{samples[i].frame_count}, GPUM_STATUS_VALID,
+                               static_cast<double>(static_cast<uint64_t>(to) - static_cast<uint64_t>(from)));
+    }
+    return intervals;
+}
+
+std::optional<gpum_series> Statistics::series(uint32_t entry, uint32_t column) {
+    const std::scoped_lock lock(mutex_);
+    if (snapshot_.nodes.empty()) return std::nullopt;
+    check_index("Entry", entry, snapshot_.nodes.size());
+    std::vector<Sample> samples;
+    if (column >= GPUM_SERIES_BUSY && column <= GPUM_SERIES_INTERVAL) {
+        if (entry != 0) fail(GPUM_ERROR_INVALID_PARAMETER, "Only entry 0, the frame, has that series.");
+        samples = frame_time_samples(column);
+    } else {
+        if (column != GPUM_SERIES_CALLS) check_index("Column", column, snapshot_.keys.size());
+        const History& history = histories_[snapshot_.nodes[entry]];
+        const std::span<const Sample> window =
+            column == GPUM_SERIES_CALLS ? window_of(history.calls) : window_of(history, snapshot_.keys[column]);
+        samples.assign(window.begin(), window.end());
+        sort_by_frame(samples);
+    }
+
+    Series& out = series_;
+    out.frames.resize(samples.size());
+    out.values.resize(samples.size());
+    out.statuses.resize(samples.size());
+    out.summary = summarize(samples);
+    for (size_t i = 0; i < samples.size(); ++i) {
+        out.frames[i] = times_of(samples[i].frame_count).frame;
+        out.summary.last_status = out.statuses[i] = samples[i].status;
+        out.summary.last = out.values[i] = samples[i].status == GPUM_STATUS_VALID ? samples[i].value : not_a_number;
+    }
+    return gpum_series{.count = static_cast<uint32_t>(samples.size()),
+                       .frames = out.frames.data(),
+                       .values = out.values.data(),
+                       .statuses = out.statuses.data(),
+                       .summary = &out.summary};
 }
 
 } // namespace gpum
