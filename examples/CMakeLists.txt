@@ -55,6 +55,16 @@ if(TARGET OpenGL::EGL AND TARGET OpenGL::OpenGL)
     target_link_libraries(example_opengl PRIVATE example_gl_common)
 endif()
 
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND AND TARGET example_gl_common AND NOT GPUM_SANITIZE)
+    pkg_check_modules(gpum_imgui QUIET IMPORTED_TARGET imgui stb)
+endif()
+if(TARGET PkgConfig::gpum_imgui)
+    add_executable(example_overlay overlay/main.cpp overlay/overlay.cpp overlay/painter.cpp)
+    gpum_enable_warnings(example_overlay)
+    target_link_libraries(example_overlay PRIVATE example_gl_common PkgConfig::gpum_imgui)
+endif()
+
 # Nor Level Zero.
 find_library(GPUM_ZE_LOADER ze_loader)
 find_path(GPUM_ZE_HEADERS level_zero/ze_api.h)

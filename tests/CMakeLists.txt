@@ -97,6 +97,7 @@ target_link_libraries(sampler_test PRIVATE test_cli)
 gpum_add_driver_test(sampler fixtures sampler_test)
 
 add_subdirectory(timeline)
+add_subdirectory(analysis)
 add_subdirectory(intel)
 add_subdirectory(powervr)
 

@@ -215,6 +215,11 @@ typedef struct gpum_stats_desc {
     uint32_t window_frames; /* Default: 120. At most 16,777,216. */
     uint32_t flags;
     uint32_t reserved;
+    /* Optional. Gives the name to list a scope under, which is copied, or null to keep its own. Siblings with one name
+     * share an entry, as "frame 1" and "frame 2" might. gpum_stats_add calls it once for each path. It must not call
+     * the library. */
+    const char* (*rename)(void* user_data, const char* name);
+    void* rename_user_data;
 } gpum_stats_desc;
 
 /* The doubles are NaN where there is no valid value. Percentiles interpolate between the two nearest samples. */

@@ -5,7 +5,8 @@ set_target_properties(gpumetrics_cli PROPERTIES OUTPUT_NAME gpumetrics)
 target_link_libraries(gpumetrics_cli PRIVATE gpumetrics::gpumetrics gpum::cli11 gpum::httplib gpum::json Threads::Threads)
 
 target_sources(gpumetrics_cli PRIVATE analysis/capture_stats.cpp analysis/compare.cpp analysis/gate.cpp analysis/json.cpp
-    analysis/judge.cpp analysis/matching.cpp analysis/plot.cpp analysis/quantity.cpp analysis/report.cpp analysis/report_table.cpp)
+    analysis/judge.cpp analysis/matching.cpp analysis/numbered_names.cpp analysis/plot.cpp analysis/quantity.cpp
+    analysis/report.cpp analysis/report_table.cpp)
 target_include_directories(gpumetrics_cli PRIVATE .)
 foreach(part html css js)
     file(READ analysis/page.${part} page_${part})

@@ -115,12 +115,16 @@ void print_rows(const Json& rows, Format format, const std::vector<std::string>&
         break;
     case Format::csv:
         for (const std::string& field : csv_fields) std::cout << field << (&field == &csv_fields.back() ? '\n' : ',');
-        for (const Json& row : rows) {
-            for (const std::string& field : csv_fields) {
-                const Json& value = row.at(field);
-                std::cout << (value.is_number() ? value.dump() : csv_field(text_of(value)))
-                          << (&field == &csv_fields.back() ? '\n' : ',');
-            }
+        print_csv_lines(rows, csv_fields);
+    }
+}
+
+void print_csv_lines(const Json& rows, const std::vector<std::string>& fields) {
+    for (const Json& row : rows) {
+        for (const std::string& field : fields) {
+            const Json& value = row.at(field);
+            std::cout << (value.is_number() ? value.dump() : csv_field(text_of(value)))
+                      << (&field == &fields.back() ? '\n' : ',');
         }
     }
 }

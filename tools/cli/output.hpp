@@ -16,6 +16,9 @@ enum class Format : uint8_t { table, json, jsonl, csv };
 void print_rows(const Json& rows, Format format, const std::vector<std::string>& table_fields,
                 const std::vector<std::string>& csv_fields);
 
+// With no titles, for output that comes in parts.
+void print_csv_lines(const Json& rows, const std::vector<std::string>& fields);
+
 void print_json(const Json& value);
 
 // Aligned columns, with control characters made visible. An 'r' in `alignment` sets that column to the right.

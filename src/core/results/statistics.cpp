@@ -1,6 +1,7 @@
 #include "core/results/statistics.hpp"
 
 #include "core/base/error.hpp"
+#include "core/base/text.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -23,27 +24,43 @@ double percentile(std::span<double> values, double fraction) {
 } // namespace
 
 Statistics::Statistics(const gpum_stats_desc& desc)
-    : window_(desc.window_frames != 0 ? desc.window_frames : default_window), flags_(desc.flags) {
+    : window_(desc.window_frames != 0 ? desc.window_frames : default_window), desc_(desc) {
     if (window_ > max_window) fail(GPUM_ERROR_INVALID_PARAMETER, "`window_frames` is above ", max_window, ".");
-    if ((flags_ & ~uint32_t{GPUM_STATS_BY_QUEUE | GPUM_STATS_PAST_COLUMNS}) != 0)
+    if ((desc_.flags & ~uint32_t{GPUM_STATS_BY_QUEUE | GPUM_STATS_PAST_COLUMNS}) != 0)
         fail(GPUM_ERROR_INVALID_PARAMETER, "`flags` has a bit that is not a GPUM_STATS_ flag.");
     if (desc.reserved != 0) fail(GPUM_ERROR_INVALID_PARAMETER, "`reserved` must be zero.");
 }
 
+void Statistics::add_paths() {
+    for (auto path = static_cast<uint32_t>(paths_.size()); path < path_view_.count; ++path) {
+        KnownPath known{path, path == 0 ? 0 : GPUM_NO_INDEX, path_view_.names[path]};
+        if (desc_.rename != nullptr && path != 0) {
+            const char* const given = desc_.rename(desc_.rename_user_data, known.name);
+            const uint32_t parent = paths_[path_view_.parents[path]].listed_as;
+            const auto found =
+                renamed_paths_.try_emplace({parent, given != nullptr ? to_valid_utf8(given) : known.name}, path).first;
+            known.listed_as = found->second;
+            known.name = found->first.second.c_str();
+        }
+        paths_.push_back(known);
+    }
+}
+
 uint32_t Statistics::find_node(uint32_t path, uint32_t queue) const {
-    uint32_t node = first_nodes_[path];
+    uint32_t node = paths_[path].first_node;
     while (node != GPUM_NO_INDEX && nodes_[node].queue != queue) node = nodes_[node].next;
     return node;
 }
 
 uint32_t Statistics::node_of(const Batch& batch, size_t row) {
-    const uint32_t path = batch.paths[row];
+    const uint32_t path = paths_[batch.paths[row]].listed_as;
     // A frame and a reserved scope have one row, however many queues had a part in it.
-    const bool is_by_queue = (flags_ & GPUM_STATS_BY_QUEUE) != 0 && path != 0 && batch.submits[row] != GPUM_NO_VALUE;
+    const bool is_by_queue =
+        (desc_.flags & GPUM_STATS_BY_QUEUE) != 0 && path != 0 && batch.submits[row] != GPUM_NO_VALUE;
     const uint32_t queue = is_by_queue ? batch.queues[row] : GPUM_NO_INDEX;
     if (const uint32_t known = find_node(path, queue); known != GPUM_NO_INDEX) return known;
-    nodes_.push_back({path, queue, first_nodes_[path]});
-    return first_nodes_[path] = static_cast<uint32_t>(nodes_.size() - 1);
+    nodes_.push_back({path, queue, paths_[path].first_node});
+    return paths_[path].first_node = static_cast<uint32_t>(nodes_.size() - 1);
 }
 
 void Statistics::index_nodes(const FrameRows& rows) {
@@ -119,7 +136,7 @@ void Statistics::add(const Batch& batch) {
     }
     stream_ = batch.stream;
     if (batch.path_view.count > path_view_.count) path_view_ = batch.path_view;
-    first_nodes_.resize(std::max<size_t>(first_nodes_.size(), path_view_.count), GPUM_NO_INDEX);
+    add_paths();
 
     for (size_t first = 0, end = 0; first < batch.row_count(); first = end) {
         while (end < batch.row_count() && batch.frames[end] == batch.frames[first]) ++end;
@@ -150,7 +167,7 @@ const std::vector<size_t>& Statistics::keys_of(const std::shared_ptr<const Selec
     for (size_t column = 0; column < selection->visible_columns().size(); ++column) {
         keys_.push_back(
             column_keys_.try_emplace(selection->recipe(column).identity, column_keys_.size()).first->second);
-        if ((flags_ & GPUM_STATS_PAST_COLUMNS) != 0 && keys_.back() == past_columns_.size())
+        if ((desc_.flags & GPUM_STATS_PAST_COLUMNS) != 0 && keys_.back() == past_columns_.size())
             past_columns_.emplace_back(selection->columns()[column], selection);
     }
     keyed_selection_ = selection;
@@ -224,7 +241,7 @@ void Statistics::list_in_tree_order() {
     std::unordered_map<uint32_t, std::vector<uint32_t>> children;
     for (const auto& [node, history] : histories_) {
         if (node == 0 || !is_in_window(history)) continue;
-        const uint32_t parent_path = path_view_.parents[nodes_[node].path];
+        const uint32_t parent_path = paths_[path_view_.parents[nodes_[node].path]].listed_as;
         const uint32_t on_same_queue = find_node(parent_path, nodes_[node].queue);
         children[on_same_queue != GPUM_NO_INDEX ? on_same_queue : find_node(parent_path, GPUM_NO_INDEX)].push_back(
             node);
@@ -308,7 +325,7 @@ std::optional<gpum_snapshot> Statistics::snapshot() {
         const History& history = histories_[out.nodes[entry]];
         const Node& node = nodes_[out.nodes[entry]];
         const bool is_in_frame = has_node(last, out.nodes[entry]);
-        out.names[entry] = path_view_.names[node.path];
+        out.names[entry] = paths_[node.path].name;
         out.paths[entry] = node.path;
         out.calls[entry] = is_in_frame ? last.nodes[node.position].calls : 0;
         out.queue_names[entry] = history.queue_name;

@@ -54,6 +54,12 @@ private:
         double value;
     };
 
+    struct KnownPath {
+        uint32_t listed_as; // The first path that was renamed alike.
+        uint32_t first_node;
+        const char* name;
+    };
+
     // What becomes an entry: a path, on one queue if queues are kept apart.
     struct Node {
         uint32_t path = 0;
@@ -99,6 +105,7 @@ private:
         gpum_summary summary{};
     };
 
+    void add_paths();
     [[nodiscard]] uint32_t find_node(uint32_t path, uint32_t queue) const;
     uint32_t node_of(const Batch& batch, size_t row);
     void index_nodes(const FrameRows& rows);
@@ -121,13 +128,14 @@ private:
     gpum_summary summarize(std::span<const Sample> samples);
 
     const uint32_t window_;
-    const uint32_t flags_;
+    const gpum_stats_desc desc_;
     std::mutex mutex_;
     std::shared_ptr<const Stream> stream_;
     PathTable::View path_view_;
     std::map<uint64_t, FrameRows> pending_;
     std::vector<Node> nodes_{Node{}};
-    std::vector<uint32_t> first_nodes_{0}; // By path.
+    std::vector<KnownPath> paths_;
+    std::map<std::pair<uint32_t, std::string>, uint32_t> renamed_paths_; // By parent and new name.
     std::vector<uint32_t> row_positions_;
     std::optional<FrameRows> last_;
     uint64_t frame_count_ = 0;

@@ -44,10 +44,13 @@ void summarize(StreamStats& stream) {
 
 } // namespace
 
-StreamStats::StreamStats(gpum_context context, const gpum_stream& about)
+StreamStats::StreamStats(gpum_context context, const gpum_stream& about, NumberedNames* numbered)
     : index(about.index), process_id(about.process_id), is_sampler(about.kind == GPUM_STREAM_SAMPLER),
       source(about.source), device(about.device_name),
-      stats(context, {.window_frames = longest_window, .flags = GPUM_STATS_BY_QUEUE | GPUM_STATS_PAST_COLUMNS}) {}
+      stats(context, {.window_frames = longest_window,
+                      .flags = GPUM_STATS_BY_QUEUE | GPUM_STATS_PAST_COLUMNS,
+                      .rename = numbered != nullptr ? NumberedNames::rename : nullptr,
+                      .rename_user_data = numbered}) {}
 
 Measure StreamStats::measure(uint32_t entry, uint32_t column) const {
     if (column < snapshot.column_count) {
@@ -117,6 +120,17 @@ std::string StreamStats::title() const {
 }
 
 CaptureStats::CaptureStats(gpum_context context, std::string file_path) : path(std::move(file_path)) {
+    read(context, nullptr);
+    NumberedNames numbered;
+    bool has_numbered = false;
+    for (const StreamStats& stream : streams) has_numbered = numbered.learn_from(stream) || has_numbered;
+    if (has_numbered) read(context, &numbered);
+}
+
+void CaptureStats::read(gpum_context context, NumberedNames* numbered) {
+    streams.clear();
+    properties.clear();
+    lost_scopes = 0;
     gpumetrics::File file(context, path.c_str());
     std::map<uint32_t, StreamStats> by_index;
     Progress progress("Reading");
@@ -125,7 +139,8 @@ CaptureStats::CaptureStats(gpum_context context, std::string file_path) : path(s
             const gpum_file_info info = file.info();
             progress.show(static_cast<double>(info.bytes_read) / static_cast<double>(info.size));
             if (batch->stream->kind == GPUM_STREAM_TIMELINE) continue;
-            StreamStats& stream = by_index.try_emplace(batch->stream->index, context, *batch->stream).first->second;
+            StreamStats& stream =
+                by_index.try_emplace(batch->stream->index, context, *batch->stream, numbered).first->second;
             stream.stats.add(batch);
             lost_rows = std::max(lost_rows, batch->dropped_rows);
             for (uint32_t i = 0; i < batch->completed_frame_count; ++i)

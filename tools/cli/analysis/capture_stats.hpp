@@ -1,5 +1,7 @@
 #pragma once
 
+#include "numbered_names.hpp"
+
 #include <gpumetrics/gpumetrics.hpp>
 
 #include <map>
@@ -18,7 +20,8 @@ struct Measure {
 
 // A session or a sampler of a capture. Entries and columns are those of `snapshot`, and entry 0 is the frame.
 struct StreamStats {
-    StreamStats(gpum_context context, const gpum_stream& about);
+    // `numbered` may be null, and is used only while batches are added.
+    StreamStats(gpum_context context, const gpum_stream& about, NumberedNames* numbered);
 
     // Also takes a GPUM_SERIES_ constant for a column.
     [[nodiscard]] Measure measure(uint32_t entry, uint32_t column) const;
@@ -57,6 +60,9 @@ struct CaptureStats {
     uint64_t lost_scopes = 0;
     bool is_cut_short = false;
     std::optional<std::string> damage;
+
+private:
+    void read(gpum_context context, NumberedNames* numbered);
 };
 
 // "12 partial, 3 disjoint"

@@ -149,8 +149,7 @@ private:
         drift_ = std::clamp(ratio, 1 / most_drift, most_drift);
         if (ratio > 1 + std::max(out_.margins.relative, 0.05)) {
             out_.warnings.push_back("Most scopes took " + quantity(ratio) +
-                                    " times as long. These times are the CPU's, so up to " + quantity(most_drift) +
-                                    " is put down to a busier machine. Counts are not affected.");
+                                    " times as long. These times are the CPU's, so a busier machine may be the cause.");
         }
     }
 

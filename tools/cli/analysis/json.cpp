@@ -100,7 +100,8 @@ Json capture_json(const CaptureStats& capture) {
     return out;
 }
 
-void add_rows(Json& rows, const StreamStats& stream, uint32_t entry, Format format) {
+Json rows_of(const StreamStats& stream, uint32_t entry, Format format) {
+    Json rows = Json::array();
     const std::vector<std::string> path = stream.path_of(entry);
     const auto add = [&](const std::string& metric, const char* unit, uint32_t column) {
         const Measure measure = stream.measure(entry, column);
@@ -120,8 +121,9 @@ void add_rows(Json& rows, const StreamStats& stream, uint32_t entry, Format form
     };
     for (uint32_t column = 0; column < stream.snapshot.column_count; ++column)
         add(stream.column(column).name, stream.column(column).unit, column);
-    if (entry != 0 || stream.is_sampler) return;
+    if (entry != 0 || stream.is_sampler) return rows;
     for (const auto& [name, series] : frame_times) add(std::string("frame.") + name, "ns", series);
+    return rows;
 }
 
 // With one frame in each bucket, `max` alone says it all.
@@ -194,13 +196,16 @@ void print_report_data(const CaptureStats& capture, Format format) {
             out["streams"].push_back(stream_json(stream, stream.costliest_entries(SIZE_MAX)));
         return print_json(out);
     }
-    Json rows = Json::array();
+    const std::vector<std::string> fields{"stream", "kind",  "device", "name", "path",  "queue",
+                                          "frames", "calls", "metric", "unit", "count", "median",
+                                          "mean",   "min",   "p95",    "p99",  "max",   "status"};
+    print_rows(Json::array(), format, {}, fields);
     for (const StreamStats& stream : capture.streams) {
-        for (uint32_t entry = 0; entry < stream.snapshot.entry_count; ++entry) add_rows(rows, stream, entry, format);
+        for (uint32_t entry = 0; entry < stream.snapshot.entry_count; ++entry) {
+            const Json rows = rows_of(stream, entry, format);
+            format == Format::csv ? print_csv_lines(rows, fields) : print_rows(rows, format, {}, {});
+        }
     }
-    print_rows(rows, format, {},
-               {"stream", "kind", "device", "name", "path", "queue", "frames", "calls", "metric", "unit", "count",
-                "median", "mean", "min", "p95", "p99", "max", "status"});
 }
 
 std::string page_json(const CaptureStats& capture) {

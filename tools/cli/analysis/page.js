@@ -136,7 +136,7 @@ function timePlot(stream, lines, unit, height) {
         return [...frame.nodes, ...shapes, ...spikeMarks(lines, ceiling, frame, width, unit)];
     });
     const notes = lines.filter((line) => statusesOf(line.measure)).map((line) => ({name: "left out: " + statusesOf(line.measure)}));
-    if (stream.frame_counts[0] > 1) notes.push({name: `mean and range of each ${quantity(stream.frame_counts[0])}`});
+    if (stream.frame_counts[0] > 1) notes.push({name: `mean and range of each ${counted(stream.frame_counts[0], stream.kind === "sampler" ? "sample" : "frame")}`});
     return [picture, legend([...(lines.length > 1 ? lines : []), ...notes])];
 }
 

@@ -23,7 +23,10 @@ void find_culprits(const StreamStats& stream, uint32_t time_column, std::vector<
             const double excess = time - (is_usual ? series.summary->median : 0);
             children_excess[(stream.parents[entry] * frames.size()) + i] += excess;
             const double own_excess = excess - children_excess[(entry * frames.size()) + i];
-            if (own_excess <= frames[i].culprit_excess || excess <= 0) continue;
+            // Some scope is always a little over.
+            if (own_excess <= frames[i].culprit_excess || excess <= 0 ||
+                excess < std::fmax(frames[i].time, frames[i].interval) / 25)
+                continue;
             frames[i].culprit = entry;
             frames[i].culprit_time = time;
             frames[i].culprit_excess = own_excess;

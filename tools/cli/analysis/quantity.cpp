@@ -15,7 +15,8 @@ std::string digits_of(double value, bool keeps_zeros) {
     const int decimals = is_whole || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
     const bool is_extreme = size >= 1e20 || (size < 0.1 && value != 0);
     std::array<char, 32> buffer{};
-    std::snprintf(buffer.data(), buffer.size(), is_extreme ? "%.*g" : "%.*f", is_extreme ? 3 : decimals, value);
+    std::snprintf(buffer.data(), buffer.size(), is_extreme ? "%.*g" : "%.*f", is_extreme ? 3 : decimals,
+                  decimals == 0 && !is_extreme ? std::round(value) : value);
     std::string text = buffer.data();
     if (is_extreme || decimals != 0) return text;
     for (size_t end = text.size(); end > (value < 0 ? 4U : 3U);) text.insert(end -= 3, ",");
