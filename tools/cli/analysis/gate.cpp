@@ -257,7 +257,8 @@ std::optional<CaptureStats> read(gpum_context context, const std::string& path, 
         if (!first.is_sampler && first.snapshot.frame_count < min_samples)
             return refuse("has too few frames: " + quantity(first.snapshot.frame_count) + ", and " +
                           quantity(min_samples) + " are needed.");
-        for (const std::string& warning : capture.warnings()) out.warnings.push_back("In the " + role + ": " + warning);
+        const std::string prefix = "In the " + role + ": ";
+        for (const std::string& warning : capture.warnings()) out.warnings.push_back(prefix + warning);
         return capture;
     } catch (const gpumetrics::Error& error) {
         return refuse("cannot be read: " + std::string(without_function(error.what())));
