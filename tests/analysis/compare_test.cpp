@@ -94,6 +94,14 @@ TEST_CASE_METHOD(Gate, "when every scope is slower, that is the machine's doing 
     CHECK(compare(scene(1, 1, 1), scene(1.6, 2, 2), "cpu.duration") == 1);
     CHECK(says("regression 1,"));
     CHECK(compare(scene(1, 1, 1), scene(5, 1, 2), "cpu.duration") == 1);
+
+    const auto interrupted = [](double ms, uint32_t seed) {
+        return [ms, random = std::mt19937(seed)](uint32_t) mutable {
+            return Passes{{"a", random() % 5 < 2 ? ms + 900 : ms}};
+        };
+    };
+    CHECK(compare(interrupted(100, 1), interrupted(180, 1), "cpu.duration") == 0);
+    CHECK(compare(interrupted(100, 1), interrupted(400, 1), "cpu.duration") == 1);
 }
 
 TEST_CASE_METHOD(Gate, "counts are exact where they repeat") {

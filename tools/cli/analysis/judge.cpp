@@ -39,9 +39,12 @@ bool is_beyond_noise(const Samples& from, const Samples& to, const Rule& rule) {
     if (!exceeds_margins(from.median * drift, to.median, rule) ||
         !exceeds_margins(from.*best_quartile * drift, to.*best_quartile, rule))
         return false;
-    // Whole runs differ by about their jitter, and more frames do not average that away.
-    if (rule.is_on_cpu)
-        return rule.sign * (to.*best_quartile - from.median * drift) > 2 * std::max(from.jitter, to.jitter);
+    if (rule.is_on_cpu) {
+        // Whole runs differ by about their jitter, and more frames do not average that away. But a short scope's jitter
+        // on a busy machine is whole time slices, which its best frames escape.
+        return rule.sign * (to.*best_quartile - from.median * drift) > 2 * std::max(from.jitter, to.jitter) ||
+               (rule.sign > 0 && to.lower_quartile > 2.5 * drift * from.lower_quartile);
+    }
     const auto error_of = [](const Samples& s) { return s.jitter / std::sqrt(static_cast<double>(s.values.size())); };
     return rule.sign * (to.median - from.median) > 4 * std::hypot(error_of(from), error_of(to));
 }
