@@ -8,7 +8,7 @@ echo "$output"
 expect() { grep -qE "$1" <<<"$output" || { echo "Expected: $1" >&2 && exit 1; }; }
 
 time='[0-9.]+ [mu]s'
-expect "busy $time.* span $time"
+expect "busy +$time +span +$time"
 expect "sky +$time +$time +$time +1 +[a-z0-9 ]+ 3 +288000"
 expect "frame +$time .* not_collected"
 expect "hills +$time +$time +$time +3 +[a-z0-9 ]+ 9 +[0-9]+"
