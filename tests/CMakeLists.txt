@@ -98,6 +98,7 @@ gpum_add_driver_test(sampler fixtures sampler_test)
 
 add_subdirectory(timeline)
 add_subdirectory(run)
+add_subdirectory(analysis)
 add_subdirectory(intel)
 add_subdirectory(powervr)
 

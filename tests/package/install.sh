@@ -23,4 +23,12 @@ read -ra flags < <(pkg-config --cflags --libs gpumetrics)
 cc -std=c99 -pedantic-errors catalog.c "${flags[@]}" -o catalog
 [[ $(LD_LIBRARY_PATH=$(pkg-config --variable=libdir gpumetrics) ./catalog) == *"$expected" ]]
 
+# The command and the loader find the layer and the preload library, even at a path that LD_PRELOAD cannot hold.
+vulkan=("$build_dir/bin/vulkan_subject" '[1' fill ']' submit)
+cp -r "$work/prefix" "$work/a b"
+[[ $("$work/a b/bin/gpumetrics" run -o a.gpum -- "${vulkan[@]}" 2>&1) == *"2 frames are in"* ]]
+[[ $("$work/a b/bin/gpumetrics" run -o a.gpum -- "$build_dir/bin/gl_subject" d1 swap 2>&1) == *"1 frame is in"* ]]
+VK_ADD_LAYER_PATH=$work/prefix/share/vulkan/explicit_layer.d VK_INSTANCE_LAYERS=VK_LAYER_GPUMETRICS_capture "${vulkan[@]}" >/dev/null
+[[ -s vulkan_subject.gpum ]]
+
 [[ $("$work/prefix/bin/gpumetrics" --version) == "gpumetrics $(pkg-config --modversion gpumetrics)" ]]

@@ -77,6 +77,19 @@ TEST_CASE("Time-based metrics are sampled into the same capture") {
     CHECK(run.rows.all.size() == sampled.size() + 2);
 }
 
+TEST_CASE("A capture of frames alone is reported, and a change in its counts fails the gate") {
+    const auto capture = [](const char* draw) {
+        return std::make_unique<Measured>(
+            "-m pipeline.input_vertices --per frame",
+            vulkan_subject(repeated("[1 pass " + std::string(draw) + " end ] submit", 30)));
+    };
+    const std::array runs{capture("d20"), capture("d21")};
+    const auto path = [&](size_t i) { return " '" + runs.at(i)->scratch.path("a.gpum") + "'"; };
+    CHECK(contains(run("report --format csv" + path(0)).out, "pipeline.input_vertices,vertices,31,60,"));
+    CHECK(run("compare" + path(0) + path(0)).status == 0);
+    CHECK(run("compare" + path(0) + path(1)).status == 1);
+}
+
 TEST_CASE("A selection that needs several passes says so") {
     const Measured run("-m 'simulated:*@frame'", growing(true, 2));
     CHECK(contains(run.outcome.err, "passes. Each frame measures the next"));

@@ -66,6 +66,22 @@ struct RunOptions {
     std::string frame_end = "auto";
 };
 
+struct ReportOptions {
+    std::string capture;
+    Format format = Format::table;
+    std::optional<std::string> html;
+};
+
+enum class CompareFormat : uint8_t { table, markdown, json, junit };
+
+struct CompareOptions {
+    std::string base;
+    std::string candidate;
+    double relative = 0.1;
+    double absolute_ns = 50'000;
+    CompareFormat format = CompareFormat::table;
+};
+
 inline const char* or_none(const std::optional<std::string>& text) { return text ? text->c_str() : nullptr; }
 std::string selection_from(const std::vector<std::string>& parts);
 // Its PCI address, or else its UUID.
@@ -90,5 +106,8 @@ int run_program(RunOptions options, const std::vector<std::string>& unknown);
 // By the ending of its name.
 std::optional<gpum_export_format> export_format_of(const std::string& path);
 void export_capture(const gpumetrics::Context& context, const ExportOptions& options);
+void report_capture(const gpumetrics::Context& context, const ReportOptions& options);
+// Gives the exit status.
+int compare_captures(const gpumetrics::Context& context, const CompareOptions& options);
 
 } // namespace cli
