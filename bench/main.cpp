@@ -184,7 +184,7 @@ void measure_programs(Json& rows) {
             const FrameCost cost = measure_slow_frames(api, passes);
             const std::string name =
                 "run, " + api + ", 10 ms, " + std::to_string(passes) + (passes == 1 ? " pass" : " passes");
-            rows.push_back(figure(name, cost.percent_added, "% of a frame", 1));
+            rows.push_back(figure(name, cost.percent_added, "% of a frame", 1, cost.percent_floor));
             rows.push_back(figure(name + ", its thread", cost.percent_in_background, "% of a core"));
         }
     }

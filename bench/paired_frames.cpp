@@ -1,6 +1,6 @@
-// Run under `gpumetrics run`. It draws frames of 10 ms on two devices or contexts in turn, of which only one is
-// measured, and prints nanoseconds: a plain frame, what measuring adds to one, and the capture thread's CPU time for
-// one.
+// Run under `gpumetrics run`. It draws frames of 10 ms on three devices or contexts in turn: one is measured, one is
+// plain, and one is the floor, with two timestamps for each pass. It prints nanoseconds: a plain frame, what the other
+// two add to it, and the capture thread's CPU time for one.
 #include "headless.h"
 #include "headless_gl.h"
 #include "resources.h"
@@ -54,7 +54,7 @@ struct Side {
     std::function<void()> draw_frame; // And wait for it, so that no cost is hidden.
 };
 
-Side vulkan_side(uint32_t passes) {
+Side vulkan_side(uint32_t passes, bool is_floor) {
     const gpumetrics::Context context;
     const headless_gpu gpu = headless_open(context, "gpu.duration");
     resources* const owner = resources_create(gpu.physical_device, gpu.device);
@@ -67,18 +67,28 @@ Side vulkan_side(uint32_t passes) {
     VkPipeline pipeline = make_graphics_pipeline(owner, &desc);
     VkCommandBuffer commands = make_command_buffer(owner, gpu.queue_family, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
     VkFence fence = make_fence(owner, 0);
+    const VkQueryPoolCreateInfo pool_info{VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP,
+                                          2 * passes};
+    VkQueryPool pool = VK_NULL_HANDLE;
+    CHECK_VK(vkCreateQueryPool(gpu.device, &pool_info, nullptr, &pool));
+    const auto stamp = [=](uint32_t slot) {
+        if (is_floor) vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, slot);
+    };
     return {[] {},
             [=] {
                 const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
                                                      VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
                 CHECK_VK(vkBeginCommandBuffer(commands, &begin));
                 record_first_use(commands, &image);
+                if (is_floor) vkCmdResetQueryPool(commands, pool, 0, 2 * passes);
                 for (uint32_t pass = 0; pass < passes; ++pass) {
                     record_full_barrier(commands);
+                    stamp(2 * pass);
                     record_begin_pass(commands, &target, VK_SUBPASS_CONTENTS_INLINE);
                     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
                     for (uint32_t i = 0; i < draws / passes; ++i) vkCmdDraw(commands, 3, 1, 0, 0);
                     vkCmdEndRenderPass(commands);
+                    stamp((2 * pass) + 1);
                 }
                 CHECK_VK(vkEndCommandBuffer(commands));
                 const VkSubmitInfo batch{
@@ -86,10 +96,14 @@ Side vulkan_side(uint32_t passes) {
                 CHECK_VK(vkQueueSubmit(gpu.queue, 1, &batch, fence));
                 CHECK_VK(vkWaitForFences(gpu.device, 1, &fence, VK_TRUE, UINT64_MAX));
                 CHECK_VK(vkResetFences(gpu.device, 1, &fence));
+                std::array<uint64_t, 2 * draws> ticks{};
+                if (is_floor)
+                    vkGetQueryPoolResults(gpu.device, pool, 0, 2 * passes, sizeof ticks, ticks.data(), 8,
+                                          VK_QUERY_RESULT_64_BIT);
             }};
 }
 
-Side gl_side(uint32_t groups, bool is_measured) {
+Side gl_side(uint32_t groups, bool is_measured, bool is_floor) {
     const headless_gl gl = headless_gl_open(EGL_OPENGL_API, size);
     // Past the preload library, which then never learns that the plain side is current.
     const auto real_dlsym =
@@ -100,10 +114,21 @@ Side gl_side(uint32_t groups, bool is_measured) {
         eglMakeCurrent(gl.display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
         (is_measured ? eglMakeCurrent : unseen)(gl.display, gl.surface, gl.surface, gl.context);
     };
+    // Without the flushes llvmpipe gives wrong times.
+    const auto stamp = [=](GLuint query) {
+        if (!is_floor) return;
+        glFlush();
+        glQueryCounter(query, GL_TIMESTAMP);
+        glFlush();
+    };
+    std::array<GLuint, 2> queries{};
+    glGenQueries(2, queries.data());
     return {take_turn, [=] {
                 for (uint32_t group = 0; group < groups; ++group) {
                     glPushDebugGroup(GL_DEBUG_SOURCE_APPLICATION, 0, -1, "pass");
+                    stamp(queries[0]);
                     for (uint32_t i = 0; i < draws / groups; ++i) glDrawArrays(GL_TRIANGLES, 0, 3);
+                    stamp(queries[1]);
                     glPopDebugGroup();
                 }
                 eglSwapBuffers(gl.display, gl.surface);
@@ -119,9 +144,10 @@ int main(int argc, char** argv) {
     if (argc != 3) return 2;
     const bool is_gl = std::string(argv[1]) == "gl";
     const auto passes = static_cast<uint32_t>(std::stoul(argv[2]));
-    const Side measured = is_gl ? gl_side(passes, true) : vulkan_side(passes);
+    const Side measured = is_gl ? gl_side(passes, true, false) : vulkan_side(passes, false);
     setenv("GPUMETRICS_NO_LAYER", "1", 1);
-    const Side plain = is_gl ? gl_side(passes, false) : vulkan_side(passes);
+    const Side plain = is_gl ? gl_side(passes, false, false) : vulkan_side(passes, false);
+    const Side floor = is_gl ? gl_side(passes, false, true) : vulkan_side(passes, true);
 
     double simulation_ns = 0;
     const auto time_turn = [&](const Side& side) {
@@ -140,11 +166,13 @@ int main(int argc, char** argv) {
 
     std::vector<double> plain_ns;
     std::vector<double> added_ns;
+    std::vector<double> floor_ns;
     const double background_before = background_ns();
     for (int turn = 0; turn < turns; ++turn) {
         plain_ns.push_back(time_turn(plain));
         added_ns.push_back(time_turn(measured) - plain_ns.back());
+        floor_ns.push_back(time_turn(floor) - plain_ns.back());
     }
-    std::printf("%f %f %f\n", median(plain_ns), median(added_ns),
-                (background_ns() - background_before) / (2 * turns * frames_per_turn));
+    std::printf("%f %f %f %f\n", median(plain_ns), median(added_ns), median(floor_ns),
+                (background_ns() - background_before) / (3 * turns * frames_per_turn));
 }

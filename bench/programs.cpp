@@ -42,10 +42,11 @@ FrameCost measure_slow_frames(const std::string& api, int passes) {
     static_cast<void>(folder.run(measured + "'" GPUM_PAIRED_FRAMES_FILE "' " + api + " " + std::to_string(passes)));
     double plain = 0;
     double added = 0;
+    double floor = 0;
     double background = 0;
-    if (!(std::ifstream(folder.path / "out") >> plain >> added >> background))
+    if (!(std::ifstream(folder.path / "out") >> plain >> added >> floor >> background))
         throw std::runtime_error("The frames were not timed.");
-    return {100 * added / plain, 100 * background / plain};
+    return {100 * added / plain, 100 * floor / plain, 100 * background / plain};
 }
 
 CubeCost measure_vkcube() {

@@ -5,6 +5,7 @@
 // What `gpumetrics run` costs with its default settings. Both need a display.
 struct FrameCost {
     double percent_added;
+    double percent_floor;
     double percent_in_background; // Of a core.
 };
 

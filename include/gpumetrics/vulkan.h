@@ -103,7 +103,8 @@ enum {
     GPUM_VK_RECORDER_RESUMES_PASS = 128,  /* It begins while another command buffer's pass is suspended. */
     GPUM_VK_RECORDER_NO_QUERIES = 256,    /* It may hold none, as if protected. Its values are unsupported. */
     /* It spans its whole command buffer and executes no secondaries, as some drivers' counters need. */
-    GPUM_VK_RECORDER_WHOLE_BUFFER = 512
+    GPUM_VK_RECORDER_WHOLE_BUFFER = 512,
+    GPUM_VK_RECORDER_DECLARES_PASSES = 1024 /* Every one, which makes some drivers' timestamps cheaper. */
 };
 
 typedef struct gpum_vk_recorder_desc {

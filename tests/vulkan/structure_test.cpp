@@ -381,3 +381,53 @@ TEST_CASE("an exclusive count for regions leaves out draws, with no other metric
     }
     CHECK(gpu.run(commands).only("region").value("pipeline.samples_passed@exclusive") == 4096);
 }
+
+TEST_CASE("a hidden scope gives its work and children to its parent, or to the reserved scope that a submit names") {
+    Gpu gpu({.metrics = "gpu.duration, pipeline.samples_passed, pipeline.samples_passed@exclusive"});
+    const uint64_t triangle = gpu.target_image.size * gpu.target_image.size;
+    Commands commands = gpu.record(GPUM_VK_RECORDER_COUNT | GPUM_VK_RECORDER_REUSABLE);
+    const gpum_scope outer = gpum_scope_begin(commands, "outer");
+    commands.pass(1);
+    const gpum_scope shown = gpum_scope_begin(commands, "shown");
+    {
+        const Scope hidden(commands, "hidden");
+        CHECK_FAILS(INVALID_PARAMETER, "innermost", gpum_scope_hide(commands, outer));
+        commands.pass(2);
+        {
+            const Scope leaf(commands, "leaf");
+            commands.pass(4);
+        }
+        gpumetrics::check(gpum_scope_hide(commands, hidden));
+    }
+    gpum_scope_end(commands, shown);
+    gpumetrics::check(gpum_scope_hide(commands, outer));
+    gpum_scope_end(commands, outer);
+    const Rows rows = gpu.run(commands);
+    CHECK(rows.all.size() == 3);
+    CHECK(rows.only("leaf").path == "frame/shown/leaf");
+    CHECK(rows.only("leaf").parent == rows.only("shown").id);
+    CHECK(rows.only("leaf").index == 1);
+    CHECK(rows.only("shown").value("pipeline.samples_passed@exclusive") == 2 * triangle);
+    CHECK(rows.only("frame").value(samples) == 7 * triangle);
+
+    const std::array recorders{gpum_recorder(commands)};
+    const gpum_scope whole = gpu.session.reserve("whole");
+    const auto submit = [&](gpum_scope part, uint64_t frame) {
+        const VkSubmitInfo batch{
+            .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands.handle};
+        gpum_vk_submit_desc desc = gpumetrics::vulkan::submit_desc(recorders, frame);
+        desc.parts = &part;
+        desc.wholes = &whole;
+        desc.part_count = 1;
+        return gpum_vk_queue_submit(gpu.session, gpu.queue, 1, &batch, VK_NULL_HANDLE, &desc);
+    };
+    CHECK_FAILS(INVALID_PARAMETER, "not hidden", submit(shown, 1));
+    CHECK_FAILS(INVALID_PARAMETER, "not a scope of any", submit(whole, 1));
+    gpumetrics::check(submit(outer, GPUM_NO_FRAME));
+    gpumetrics::check(submit(outer, 1));
+    gpu.session.end_frame(1);
+    const Rows again = gpu.drain();
+    CHECK(again.only("leaf").path == "frame/whole/shown/leaf");
+    CHECK(again.only("whole").value(samples) == 7 * triangle);
+    CHECK(again.only("whole").value("pipeline.samples_passed@exclusive") == triangle);
+}

@@ -49,7 +49,7 @@ constexpr uint32_t heavy = 120;
 
 TEST_CASE("the time of heavy work matches the wall clock") {
     Gpu gpu({.size = size});
-    const uint32_t flags = GENERATE(0U, uint32_t{GPUM_VK_RECORDER_COUNT});
+    const uint32_t flags = GENERATE(uint32_t{GPUM_VK_RECORDER_DECLARES_PASSES}, uint32_t{GPUM_VK_RECORDER_COUNT});
     const std::string shape = GENERATE("around a pass", "inside a pass", "around a dispatch");
     CAPTURE(flags, shape);
     const auto record = [&](Commands& commands) {

@@ -67,7 +67,7 @@ void CommandBuffer::begin(const VkCommandBufferBeginInfo& info) {
     reset();
     is_measured_ = has_measured_pool_;
     is_simultaneous_ = (info.flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
-    desc_ = {.struct_size = sizeof desc_, .queue_family = family_};
+    desc_ = {.struct_size = sizeof desc_, .flags = GPUM_VK_RECORDER_DECLARES_PASSES, .queue_family = family_};
     const auto set_if = [this](bool condition, uint32_t flags) { desc_.flags |= condition ? flags : 0; };
     set_if(device_->counts, GPUM_VK_RECORDER_COUNT);
     set_if(device_->has_drawn_meshes, GPUM_VK_RECORDER_MESH_DRAWS);

@@ -17,7 +17,7 @@ public:
     // The first is the one whose timestamps these are.
     virtual std::vector<SourceFactory> sources() = 0;
 
-    // Called on recording threads.
+    // Called on recording threads. `views` is 0 where the recorder is known to be outside every pass.
     virtual void write_timestamp(void* commands, Slot slot, uint32_t views) = 0;
 
     // Called under the session's lock. The timestamps' pool lives until `close`.

@@ -20,6 +20,7 @@ struct RecorderTraits {
     bool resumes_pass = false;
     bool spans_commands = false; // It is the first and the last thing in its command buffer.
     bool has_no_queries = false;
+    bool declares_passes = false;
     bool runs_at_once = false; // Its work may start before it is submitted.
 };
 

@@ -168,7 +168,8 @@ private:
         result = timestamps.slot_count();
         const Slot slot = timestamps.take(width);
         if (!IsPlain && views_ > 1) skip_extra_views(slot);
-        backend_.write_timestamp(traits.commands, slot, IsPlain ? 1 : views_);
+        backend_.write_timestamp(traits.commands, slot,
+                                 IsPlain ? 1 : (traits.declares_passes && !is_in_pass_ ? 0 : views_));
     }
 
     // It also forgets a timestamp that was to be shared.

@@ -23,10 +23,13 @@ void write_one_timestamp(const DeviceFunctions& vk, void* commands, Slot slot) {
 }
 
 // lavapipe takes a timestamp when it next flushes, along with the work recorded after it. It flushes before each
-// timestamp, so a second one, whose value is ignored, makes it take the first on its own.
+// timestamp, so a second one, whose value is ignored, makes it take the first on its own. So does an empty barrier,
+// for far less, but only outside a pass.
 [[gnu::noinline]] void write_flushed_timestamp(const DeviceFunctions& vk, void* commands, Slot slot, uint32_t views) {
     write_one_timestamp(vk, commands, slot);
-    write_one_timestamp(vk, commands, {slot.pool, slot.index + views});
+    if (views != 0) return write_one_timestamp(vk, commands, {slot.pool, slot.index + views});
+    vk.vkCmdPipelineBarrier(static_cast<VkCommandBuffer>(commands), VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                            VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0, 0, nullptr, 0, nullptr, 0, nullptr);
 }
 
 } // namespace

@@ -40,7 +40,7 @@ void name_queue(Session& session, VkQueue queue, uint32_t family, const char* na
 
 Recorder& begin_recorder(Session& session, VkCommandBuffer commands, const gpum_vk_recorder_desc& desc) {
     device_of(session).check_family(desc.queue_family);
-    check_flags("`flags`", desc.flags, (GPUM_VK_RECORDER_WHOLE_BUFFER << 1U) - 1);
+    check_flags("`flags`", desc.flags, (GPUM_VK_RECORDER_DECLARES_PASSES << 1U) - 1);
     const auto has = [&](uint32_t flag) { return (desc.flags & flag) != 0; };
     if (has(GPUM_VK_RECORDER_CONTINUES_PASS) && !has(GPUM_VK_RECORDER_SECONDARY)) {
         fail(GPUM_ERROR_INVALID_PARAMETER, "Only a secondary continues a pass. Add GPUM_VK_RECORDER_SECONDARY.");
@@ -60,7 +60,8 @@ Recorder& begin_recorder(Session& session, VkCommandBuffer commands, const gpum_
                                    .continues_pass = has(GPUM_VK_RECORDER_CONTINUES_PASS),
                                    .resumes_pass = has(GPUM_VK_RECORDER_RESUMES_PASS),
                                    .spans_commands = has(GPUM_VK_RECORDER_WHOLE_BUFFER),
-                                   .has_no_queries = has(GPUM_VK_RECORDER_NO_QUERIES)});
+                                   .has_no_queries = has(GPUM_VK_RECORDER_NO_QUERIES),
+                                   .declares_passes = has(GPUM_VK_RECORDER_DECLARES_PASSES)});
 }
 
 void enter_pass(Recorder& recorder, uint32_t view_mask, uint32_t flags) {
