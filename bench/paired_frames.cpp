@@ -96,7 +96,7 @@ Side vulkan_side(uint32_t passes, bool is_floor) {
                 CHECK_VK(vkQueueSubmit(gpu.queue, 1, &batch, fence));
                 CHECK_VK(vkWaitForFences(gpu.device, 1, &fence, VK_TRUE, UINT64_MAX));
                 CHECK_VK(vkResetFences(gpu.device, 1, &fence));
-                std::array<uint64_t, 2 * draws> ticks{};
+                std::array<uint64_t, size_t{2} * draws> ticks{};
                 if (is_floor)
                     vkGetQueryPoolResults(gpu.device, pool, 0, 2 * passes, sizeof ticks, ticks.data(), 8,
                                           VK_QUERY_RESULT_64_BIT);
@@ -138,7 +138,7 @@ Side gl_side(uint32_t groups, bool is_measured, bool is_floor) {
 
 } // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     constexpr int turns = 100;
     constexpr int frames_per_turn = 3;
     if (argc != 3) return 2;
@@ -175,4 +175,7 @@ int main(int argc, char** argv) {
     }
     std::printf("%f %f %f %f\n", median(plain_ns), median(added_ns), median(floor_ns),
                 (background_ns() - background_before) / (3 * turns * frames_per_turn));
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
 }

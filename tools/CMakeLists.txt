@@ -12,7 +12,7 @@ function(gpum_add_guest_module target name)
     add_dependencies(gpumetrics_cli ${target})
 endfunction()
 
-add_library(gpum_guest STATIC guest/frames.cpp guest/journal.cpp guest/process.cpp guest/settings.cpp)
+add_library(gpum_guest STATIC guest/frames.cpp guest/journal.cpp guest/own_file.cpp guest/process.cpp guest/settings.cpp)
 gpum_enable_warnings(gpum_guest)
 target_include_directories(gpum_guest PUBLIC .)
 target_link_libraries(gpum_guest PUBLIC gpumetrics::gpumetrics Threads::Threads ${CMAKE_DL_LIBS})

@@ -16,6 +16,7 @@ target_compile_definitions(run_test PRIVATE
     GPUM_GL_SUBJECT="$<TARGET_FILE:gl_subject>"
     GPUM_GODOT_PROJECT="${CMAKE_CURRENT_SOURCE_DIR}/godot"
     GPUM_LAYER_DIR="${PROJECT_BINARY_DIR}/share/vulkan/explicit_layer.d"
+    GPUM_PRELOAD_FILE="$<TARGET_FILE:gpumetrics_gl_preload>"
     GPUM_VULKAN_SUBJECT="$<TARGET_FILE:vulkan_subject>")
 
 if(GPUM_SANITIZE)

@@ -7,7 +7,8 @@ namespace {
 std::string growing(bool is_gl, int frames, const std::string& ending = "") {
     std::string script;
     for (int i = 1; i <= frames; ++i)
-        script += is_gl ? "d" + std::to_string(i) + " swap " : "[1 pass d" + std::to_string(i) + " end ] submit ";
+        script +=
+            is_gl ? "d" + std::to_string(i) + " swap finish " : "[1 pass d" + std::to_string(i) + " end ] submit ";
     return is_gl ? gl_subject(script + ending) : vulkan_subject(script + ending);
 }
 
@@ -62,6 +63,15 @@ TEST_CASE("Processes that draw in turn, at once or after their launcher has gone
     CHECK(run.scratch.names() == std::vector<std::string>{"a.gpum"});
 
     CHECK(Measured("", through_shell(gl + "; " + growing(true, 4, "kill"))).is_cut_short);
+}
+
+TEST_CASE("A game is waited for after a probe, and one that starts after the run leaves its capture alone") {
+    CHECK(Measured("", through_shell("(" + gl_subject("sleep100") + "; sleep 1; " + growing(true, 2) + ") &"))
+              .rows.frames.size() == 2);
+    const Scratch scratch;
+    run_shell("GPUMETRICS_JOURNAL=/no/such/file GPUMETRICS_OUTPUT='" + scratch.path("a.gpum") +
+              "' LD_PRELOAD=\"$LD_PRELOAD " GPUM_PRELOAD_FILE "\" " + growing(true, 2));
+    CHECK(scratch.names().empty());
 }
 
 TEST_CASE("Time-based metrics are sampled into the same capture") {

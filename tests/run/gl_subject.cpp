@@ -4,8 +4,9 @@
 //   dN xN            a draw of N triangles, N draws of one      beginN list  with glBegin; a display list of one
 //   +NAME -          a debug group      fbo screen  the framebuffer
 //   stats /stats     samples /samples   its own queries      raw  one whose name it never generated
-//   active           prints its active queries
-//   swap flush finish      thread  the rest on another thread      fork  a child that exits      next  dlsym(RTLD_NEXT)
+//   active           prints its active queries      retire  destroys the current context      closefds  all but the
+//   standard ones swap flush finish      thread  the rest on another thread      fork  a child that exits      next
+//   dlsym(RTLD_NEXT)
 #include "headless_gl.h"
 #include "run/script.hpp"
 
@@ -38,7 +39,7 @@ public:
             if (contexts_.empty() && word != "es" && word != "compat") open("core");
             if (word == "thread") return follow_on_thread(script.subspan(i + 1));
             if (!follow_drawing(word) && !follow_query(word)) follow_other(word);
-            if (const GLenum error = glGetError()) std::printf("error 0x%x after %s\n", error, word.data());
+            if (const GLenum error = glGetError()) std::printf("error 0x%x after %s\n", error, script[i]);
         }
     }
 
@@ -131,6 +132,8 @@ private:
 
     void follow_other(std::string_view word) {
         if (word == "es" || word == "compat") return open(word);
+        if (word == "closefds") return closefrom(3);
+        if (word == "retire") return void(eglDestroyContext(contexts_[current_].display, contexts_[current_].context));
         if (word == "flush") return glFlush();
         if (word == "finish") return glFinish();
         if (word == "context" && contexts_.size() == 1) return open("core");

@@ -178,6 +178,10 @@ TEST_CASE("A pass that is suspended and resumed, in one command buffer or severa
     CHECK(run.rows.only("a").value(samples) == 10);
     CHECK(run.rows.only("b").value(samples) == 3);
     for (const Row& row : run.rows.all) CHECK(row.status(duration) == "valid");
+
+    const Undisturbed twice(counting,
+                            vulkan_subject("[ pass:u d1 end ] [s pass:ru d1 end ] again [ pass:r d1 end ] submit"));
+    CHECK(contains(twice.outcome.err, "are left out"));
 }
 
 TEST_CASE("The program's own queries give its own results, and cost only the counts of that kind around them",

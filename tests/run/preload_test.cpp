@@ -67,6 +67,20 @@ TEST_CASE("Frames end at flushes and waits until the program swaps, or as it is 
     CHECK(totals("--frame-end Submit") == std::vector<uint64_t>{1, 2, 3, 4});
 }
 
+TEST_CASE("A frame's time starts with its work, and a framebuffer's number with its first use") {
+    const Undisturbed run("", gl_subject("d1 swap fbo fbo sleep300 d1 screen swap"));
+    CHECK(run.rows.only("framebuffer 1").start_ns == run.rows.named("frame").at(1).start_ns);
+}
+
+TEST_CASE(
+    "No frame is lost when a context is released in each, or destroyed while current, or descriptors are closed") {
+    const std::string script =
+        GENERATE(repeated("x200 swap release", 10), "x200 swap retire" + repeated("x200 swap", 9),
+                 "x200 swap sleep300 closefds" + repeated("x200 swap", 9));
+    const Undisturbed run(counting, gl_subject(script));
+    CHECK(std::ranges::count_if(run.rows.all, [](const Row& row) { return row.value(vertices) == 600; }) == 10);
+}
+
 TEST_CASE("A GLES context is timed, and says that it has no counts", "[es]") {
     const Undisturbed run(counting, gl_subject("es +a d1 - swap"));
     CHECK(run.values(0, duration) == Values{"frame=valid", "frame/a=valid"});

@@ -24,6 +24,6 @@ inline void follow_plain_word(std::string_view word) {
     if (word == "abort") std::abort();
     if (word == "kill") std::raise(SIGKILL);
     if (word.starts_with("exit")) std::exit(static_cast<int>(number_after(word, 4)));
-    if (!word.starts_with("sleep")) std::exit(std::fprintf(stderr, "Unknown word: %s\n", word.data()));
+    if (!word.starts_with("sleep")) std::exit(std::fprintf(stderr, "Unknown word: %s\n", std::string(word).c_str()));
     usleep(1000 * number_after(word, 5));
 }

@@ -46,7 +46,7 @@ Program::Program(const std::vector<std::string>& command) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     std::signal(SIGCHLD, SIG_DFL);
     sigemptyset(&watched_);
-    for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
+    for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) {
         struct sigaction action{};
         // As under nohup.
         if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&watched_, signal);
@@ -55,8 +55,8 @@ Program::Program(const std::vector<std::string>& command) {
     sigprocmask(SIG_BLOCK, &watched_, &original);
 
     std::array<int, 2> report{};
-    if (pipe2(report.data(), O_CLOEXEC) != 0 || (first_ = fork()) < 0)
-        throw std::system_error(errno, std::generic_category(), "Cannot start a process");
+    first_ = pipe2(report.data(), O_CLOEXEC) == 0 ? fork() : -1;
+    if (first_ < 0) throw std::system_error(errno, std::generic_category(), "Cannot start a process");
     int error = 0;
     if (first_ == 0) {
         sigprocmask(SIG_SETMASK, &original, nullptr);
@@ -78,9 +78,13 @@ void Program::wait(std::chrono::milliseconds timeout) {
     const timespec time{timeout.count() / 1000, (timeout.count() % 1000) * 1'000'000};
     siginfo_t info{};
     if (const int signal = sigtimedwait(&watched_, &info, &time); signal > 0 && signal != SIGCHLD) {
-        ++signals_received_;
-        // The terminal has sent its own to the whole group.
-        if (info.si_code != SI_KERNEL || status_) signal_all(signal);
+        const bool is_users_own = signal == SIGUSR1 || signal == SIGUSR2;
+        if (!is_users_own) ++signals_received_;
+        // The terminal sends its own to the whole group, but a hang-up only to the session's leader.
+        const bool has_reached_all =
+            info.si_code == SI_KERNEL && !status_ && (signal != SIGHUP || getsid(0) != getpid());
+        if (is_users_own && !status_) kill(first_, signal);
+        if (!is_users_own && !has_reached_all) signal_all(signal);
     }
     int status = 0;
     pid_t ended = 0;

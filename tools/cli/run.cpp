@@ -88,12 +88,17 @@ void follow(Program& program, Injection& injection) {
     const auto has_begun = [&] {
         return have_all_ended() || injection.has_guests() || injection.is_done || program.signals_received() > 0;
     };
-    if (!wait_until(500ms, has_begun) && injection.captures.empty()) {
-        say() << "The program has ended, but not all that it started. Waiting up to 10 s for one of those to draw.\n";
-        wait_until(10s, has_begun);
+    // What came and went may have been only a probe of the driver.
+    while (wait_until(500ms, has_begun) || injection.captures.empty()) {
+        if (!has_begun()) {
+            say()
+                << "The program has ended, but not all that it started. Waiting up to 10 s for one of those to draw.\n";
+            if (!wait_until(10s, has_begun)) break;
+        }
+        wait_until(no_limit,
+                   [&] { return !injection.has_guests() || injection.is_done || program.signals_received() > 1; });
+        if (have_all_ended() || injection.is_done || program.signals_received() > 0) break;
     }
-    wait_until(no_limit,
-               [&] { return !injection.has_guests() || injection.is_done || program.signals_received() > 1; });
 
     // A launcher gets a moment to clean up after it.
     if (!injection.is_done || wait_until(1s, [&] { return program.status() && !injection.has_guests(); })) return;
@@ -105,6 +110,7 @@ void follow(Program& program, Injection& injection) {
 
 struct Contents {
     uint64_t frames = 0; // Of the session that has most.
+    uint64_t all_frames = 0;
     uint64_t dropped_rows = 0;
     bool is_cut_short = false;
 };
@@ -119,6 +125,7 @@ Contents read_capture(gpumetrics::File& file, gpumetrics::Capture* joined) {
         if (batch->stream->kind == GPUM_STREAM_SESSION)
             contents.frames = std::max(contents.frames, frames[batch->stream->index] += batch->completed_frame_count);
     }
+    for (const auto& [stream, count] : frames) contents.all_frames += count;
     contents.is_cut_short = file.info().is_cut_short != 0;
     return contents;
 }
@@ -141,7 +148,7 @@ Contents join_captures(const gpumetrics::Context& context, std::vector<std::stri
         if (fs::is_empty(path)) continue;
         gpumetrics::File file(context, path.c_str());
         const Contents one = read_capture(file, &joined);
-        all = {std::max(all.frames, one.frames), all.dropped_rows + one.dropped_rows,
+        all = {std::max(all.frames, one.frames), all.all_frames + one.all_frames, all.dropped_rows + one.dropped_rows,
                all.is_cut_short || one.is_cut_short};
     }
     joined.flush();
@@ -184,10 +191,11 @@ void sum_up(const gpumetrics::Context& context, const Injection& injection, cons
     if (contents.frames < options.frames)
         say() << "The program ended before it had drawn " << options.frames << " frames to capture.\n";
     if (contents.is_cut_short)
-        say()
-            << "The capture is cut short, since the program did not exit normally. Up to its last 0.3 s is missing.\n";
-    say() << contents.frames << (contents.frames == 1 ? " frame is in '" : " frames are in '") << name
-          << "'. See them with: gpumetrics report " << name << '\n';
+        say() << "The capture is cut short, since the program did not exit normally. Its last frames may be missing.\n";
+    const uint64_t others = contents.all_frames - contents.frames;
+    say() << contents.frames << (contents.frames == 1 ? " frame is in '" : " frames are in '") << name << "'"
+          << (others != 0 ? ", and " + std::to_string(others) + " of other devices or contexts" : "")
+          << ". See them with: gpumetrics report " << name << '\n';
 }
 
 } // namespace

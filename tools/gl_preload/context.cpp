@@ -30,7 +30,7 @@ Context::Context(guest::Process& process, gpum_gl_get_proc_address get_proc_addr
                                                                    .metrics = metrics});
         return gpum_gl_session_create(process.context(), &desc, out, &recorder_);
     });
-    if (session_.id != 0) frames_.emplace(process, session_);
+    if (session_.id != 0) frames_ = std::make_unique<guest::Frames>(process, session_);
 }
 
 // By its rules, since asking a threaded driver each time would stall it.
@@ -45,34 +45,30 @@ bool Context::accepts_group(std::string_view name) {
     return group_depth_ < max_group_depth_ && std::cmp_less(name.size(), max_group_bytes_);
 }
 
-// Makes the open scopes match the labels.
-void Context::open_scopes() {
-    if (!can_record()) return;
-    has_seen_work_ = false;
-    bool is_at_timestamp = close_scopes(1 + labels_.take_unchanged());
+// Makes the open scopes match the labels. This and the next give whether they have just taken a timestamp: between
+// two hooks the program may have done anything.
+bool Context::open_scopes() {
+    bool is_at_timestamp = false;
+    if (const size_t kept = 1 + labels_.take_unchanged();
+        kept < open_.size() || open_.size() <= labels_.labels().size())
+        is_at_timestamp = close_scopes(kept);
     while (frames_->is_capturing() && open_.size() <= labels_.labels().size()) {
         if (std::exchange(is_at_timestamp, true)) gpum_recorder_share_timestamp(recorder_);
         open_.push_back(
             gpum_scope_begin(recorder_, open_.empty() ? "commands" : labels_.labels()[open_.size() - 1].name.c_str()));
         if (open_.size() == 1) gpum_scope_hide(recorder_, open_.back());
     }
+    return is_at_timestamp;
 }
 
-void Context::close_pass() {
-    if (pass_.id != 0) gpum_scope_end(recorder_, std::exchange(pass_, {}));
-}
-
-// Gives whether it has just taken a timestamp. Between two hooks the program may have done anything.
 bool Context::close_scopes(size_t kept) {
+    has_seen_work_ = false;
     bool is_at_timestamp = pass_.id != 0;
-    close_pass();
+    if (pass_.id != 0) gpum_scope_end(recorder_, std::exchange(pass_, {}));
     for (; open_.size() > kept; open_.pop_back()) {
-        // Such as a group that ends straight after the swap: it has had its row.
-        if (open_.size() <= carried_) gpum_scope_hide(recorder_, open_.back());
         if (std::exchange(is_at_timestamp, true)) gpum_recorder_share_timestamp(recorder_);
         gpum_scope_end(recorder_, open_.back());
     }
-    carried_ = std::min(carried_, open_.size());
     return is_at_timestamp;
 }
 
@@ -80,11 +76,7 @@ void Context::note_window() {
     if (frames_) frames_->note_window();
 }
 
-void Context::acquire() {
-    acquired_at_ = std::chrono::steady_clock::now();
-    open_scopes();
-    carried_ = open_.size();
-}
+void Context::acquire() { acquired_at_ = std::chrono::steady_clock::now(); }
 
 void Context::release() {
     if (!can_record()) return;
@@ -123,6 +115,7 @@ void Context::destroy(bool is_current) {
         gpum_session_end_frame(session_, GPUM_NO_FRAME);
     }
     frames_.reset();
+    if (!is_current) process_.mention_unread(session_);
     // It would warn of the frame that was opened and never drawn.
     guest::Process::is_quiet = true;
     gpum_session_destroy(session_, guest::patience_ns);
@@ -149,27 +142,35 @@ void Context::before_cue(Cue cue) {
 
 void Context::after_cue() {
     if (std::exchange(is_frame_ending_, false)) frames_->follow_end();
-    if (!open_.empty()) return;
-    open_scopes();
-    carried_ = open_.size();
 }
 
 bool Context::wants_work() const {
     return frames_ && (!has_seen_work_ || is_in_primitives_ || process_.settings().per == GPUM_BOUNDARY_DRAW);
 }
 
+std::string Context::pass_name() {
+    constexpr size_t max_framebuffers = 256;
+    if (framebuffer_ == 0) return "default framebuffer";
+    const auto index =
+        static_cast<size_t>(std::ranges::find(drawn_framebuffers_, framebuffer_) - drawn_framebuffers_.begin());
+    if (index == max_framebuffers) return "framebuffer";
+    if (index == drawn_framebuffers_.size()) drawn_framebuffers_.push_back(framebuffer_);
+    return "framebuffer " + std::to_string(index + 1);
+}
+
 void Context::before_work(const char* draw_name) {
     if (!can_record()) return;
     frames_->note_work();
+    const bool is_at_timestamp = open_scopes();
     has_seen_work_ = true;
-    carried_ = 0;
-    if (open_.empty()) return;
     // GL has no passes. Where the program has labelled none, its framebuffers stand in.
     const gpum_boundary per = process_.settings().per;
-    if (per != GPUM_BOUNDARY_FRAME && has_framebuffers_ && pass_.id == 0 && labels_.labels().empty()) {
-        pass_ = gpum_scope_begin(recorder_, framebuffer_ != 0 ? ("framebuffer " + std::to_string(framebuffer_)).c_str()
-                                                              : "default framebuffer");
-    }
+    const bool begins_pass =
+        per != GPUM_BOUNDARY_FRAME && has_framebuffers_ && pass_.id == 0 && labels_.labels().empty();
+    const std::string name = begins_pass ? pass_name() : "";
+    if (open_.empty()) return;
+    if (begins_pass && is_at_timestamp) gpum_recorder_share_timestamp(recorder_);
+    if (begins_pass) pass_ = gpum_scope_begin(recorder_, name.c_str());
     const auto desc = gpumetrics::sized<gpum_scope_desc>({.boundary = GPUM_BOUNDARY_DRAW, .name = draw_name});
     if (per == GPUM_BOUNDARY_DRAW && draw_name != nullptr) gpum_scope_begin_with(recorder_, &desc, &draw_);
 }
@@ -180,16 +181,15 @@ void Context::after_work() {
 
 void Context::set_compiling(bool is_compiling) {
     is_compiling_ = is_compiling;
-    if (!can_record()) return;
-    gpum_recorder_set_own_queries(recorder_, own_queries_);
-    open_scopes();
+    has_seen_work_ = false;
+    if (can_record()) gpum_recorder_set_own_queries(recorder_, own_queries_);
 }
 
 void Context::bind_framebuffer(uint32_t framebuffer) {
     if (framebuffer == std::exchange(framebuffer_, framebuffer)) return;
     has_framebuffers_ = true;
     has_seen_work_ = false;
-    if (can_record()) close_pass();
+    if (can_record()) close_scopes(open_.size());
 }
 
 void Context::push_label(LabelKind kind, std::string_view name) {
@@ -197,14 +197,14 @@ void Context::push_label(LabelKind kind, std::string_view name) {
     if (kind == group && !accepts_group(name)) return;
     if (kind == group) ++group_depth_;
     labels_.push(kind, name, frames_ended_);
-    open_scopes();
+    if (can_record()) open_scopes();
 }
 
 void Context::pop_label(LabelKind kind) {
     if (kind == group && group_depth_ > 1) --group_depth_;
     if (labels_.labels().empty()) return;
     labels_.pop(kind);
-    open_scopes();
+    if (can_record()) close_scopes(1 + labels_.take_unchanged());
 }
 
 void Context::set_own_query(gpum_queries kind, uintptr_t key, bool is_active) {

@@ -6,14 +6,14 @@
 #include <gpumetrics/opengl.h>
 
 #include <chrono>
-#include <optional>
+#include <memory>
 
 namespace preload {
 
 // Turns one GL context's groups, framebuffers and draws into scopes. Each call needs it current, unless it says not.
 //
 // A hidden scope lies around everything, so that frames miss nothing. All scopes are closed at the end of a frame and
-// when the context is released, and opened again afterwards.
+// when the context is released. They are opened again only for work, or they would time the program's sleep.
 class Context {
 public:
     enum LabelKind : uint8_t { group, marker };
@@ -29,6 +29,7 @@ public:
     void wait();
     // The same, at the end of its life.
     void settle();
+    [[nodiscard]] bool has_unread_frames() const { return has_unread_frames_; }
     void destroy(bool is_current);
 
     void before_cue(guest::Frames::Cue cue);
@@ -52,16 +53,16 @@ private:
     // Queries would be compiled into a display list, or be errors between glBegin and glEnd.
     [[nodiscard]] bool can_record() const { return frames_ && !is_compiling_ && !is_in_primitives_; }
     [[nodiscard]] bool accepts_group(std::string_view name);
-    void open_scopes();
+    [[nodiscard]] std::string pass_name();
+    bool open_scopes();
     bool close_scopes(size_t kept = 0);
-    void close_pass();
     void end_frame();
 
     guest::Process& process_;
     const gpum_gl_get_proc_address get_proc_address_;
     gpum_session session_{};
     gpum_recorder recorder_{};
-    std::optional<guest::Frames> frames_;
+    std::unique_ptr<guest::Frames> frames_;
     uint64_t frames_ended_ = 0;
     bool is_frame_ending_ = false;
     bool has_unread_frames_ = false;
@@ -73,10 +74,10 @@ private:
     int32_t max_group_depth_ = 0;
     int32_t max_group_bytes_ = 0;
     std::vector<gpum_scope> open_; // The hidden one, and one for each label.
-    size_t carried_ = 0;           // Of those, how many were opened again and have seen no work since.
     gpum_scope pass_{};
     gpum_scope draw_{};
     uint32_t framebuffer_ = 0;
+    std::vector<uint32_t> drawn_framebuffers_; // In the order of first use, which changes less than their names do.
     bool has_framebuffers_ = false;
     bool has_seen_work_ = false; // Since anything last changed.
     bool is_in_primitives_ = false;

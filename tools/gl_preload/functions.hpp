@@ -73,6 +73,26 @@ using Pointer = void*;
     X(glClear, transfer, 1, void(Uint)) \
     X(glClearBufferfv, transfer, 3, void(Uint, Int, Pointer)) \
     X(glBlitFramebuffer, transfer, 10, void(Int, Int, Int, Int, Int, Int, Int, Int, Uint, Uint)) \
+    X(glRectf, draw, 4, void(float, float, float, float)) \
+    X(glRectd, draw, 4, void(double, double, double, double)) \
+    X(glRecti, draw, 4, void(Int, Int, Int, Int)) \
+    X(glRects, draw, 4, void(int16_t, int16_t, int16_t, int16_t)) \
+    X(glBitmap, draw, 7, void(Int, Int, float, float, float, float, Pointer)) \
+    X(glCopyPixels, draw, 5, void(Int, Int, Int, Int, Uint)) \
+    X(glEvalMesh2, draw, 5, void(Uint, Int, Int, Int, Int)) \
+    X(glDrawMeshTasksNV, draw, 2, void(Uint, Uint)) \
+    X(glDrawMeshTasksEXT, draw, 3, void(Uint, Uint, Uint)) \
+    X(glDrawMeshTasksIndirectNV, draw, 1, void(Long)) \
+    X(glDrawMeshTasksIndirectEXT, draw, 1, void(Long)) \
+    X(glMultiDrawMeshTasksIndirectNV, draw, 3, void(Long, Int, Int)) \
+    X(glMultiDrawMeshTasksIndirectEXT, draw, 3, void(Long, Int, Int)) \
+    X(glDispatchComputeGroupSizeARB, draw, 6, void(Uint, Uint, Uint, Uint, Uint, Uint)) \
+    X(glClearBufferiv, transfer, 3, void(Uint, Int, Pointer)) \
+    X(glClearBufferuiv, transfer, 3, void(Uint, Int, Pointer)) \
+    X(glClearBufferfi, transfer, 4, void(Uint, Int, float, Int)) \
+    X(glClearNamedFramebufferfv, transfer, 4, void(Uint, Uint, Int, Pointer)) \
+    X(glGenerateMipmap, transfer, 1, void(Uint)) \
+    X(glBlitNamedFramebuffer, transfer, 12, void(Uint, Uint, Int, Int, Int, Int, Int, Int, Int, Int, Uint, Uint)) \
     X(glNewList, new_list, 2, void(Uint, Uint)) \
     X(glEndList, end_list, 0, void()) \
     X(glBindFramebuffer, bind_framebuffer, 2, void(Uint, Uint)) \

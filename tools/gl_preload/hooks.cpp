@@ -64,34 +64,39 @@ void keep_loaded(const void* address) {
     dlerror();
 }
 
-// What the name would mean without this library. The caller may have been loaded, with its GL, out of global sight.
-void* find_next(const char* name) {
+// What the name would mean to that caller without this library. It may have been loaded, with its GL, out of global
+// sight.
+void* find_next(const char* name, const void* caller) {
     void* found = real_dlsym()(RTLD_NEXT, name);
-    for (const char* file : {"libGL.so.1", "libOpenGL.so.0", "libGLESv2.so.2", "libGLESv1_CM.so.1", "libGLX.so.0",
-                             "libEGL.so.1", "libX11.so.6"}) {
-        void* const library = found == nullptr ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-        if (library == nullptr) continue;
+    const char* const file = found == nullptr ? library_of(caller).dli_fname : nullptr;
+    if (void* const library = file != nullptr ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : nullptr) {
         found = real_dlsym()(library, name);
         dlclose(library);
     }
     // Again, so that dlerror says why.
-    return found != nullptr ? found : real_dlsym()(RTLD_NEXT, name);
+    return found != nullptr && !is_ours(found) ? found : real_dlsym()(RTLD_NEXT, name);
 }
 
-[[gnu::noinline]] void* resolve_export(size_t id) {
-    void* const found = find_next(functions[id].name);
+[[gnu::noinline]] void resolve_export(size_t id, const void* caller) {
+    void* found = find_next(functions[id].name, caller);
+    // After a tail call the caller is some other library.
+    for (const char* file : {"libGL.so.1", "libOpenGL.so.0", "libGLESv2.so.2", "libGLESv1_CM.so.1", "libGLX.so.0",
+                             "libEGL.so.1", "libOSMesa.so.8", "libX11.so.6"}) {
+        if (void* const library = found == nullptr ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : nullptr)
+            found = real_dlsym()(library, functions[id].name);
+    }
     if (found != nullptr) keep_loaded(found);
-    return targets[id][0] = found;
+    targets[id][0] = found;
 }
 
 // Only now, so that it shares whichever C++ runtime the program and the driver have loaded.
 Observer load_observer() {
     static constinit std::atomic_flag has_failed;
     if (has_failed.test()) return nullptr;
-    const std::string_view own_file = library_of(&targets).dli_fname;
+    const char* const own_file = library_of(&targets).dli_fname;
     std::array<char, 4096> path{};
-    std::snprintf(path.data(), path.size(), "%.*s%s", static_cast<int>(own_file.rfind('/') + 1), own_file.data(),
-                  observer_file);
+    std::snprintf(path.data(), path.size(), "%.*s%s", static_cast<int>(std::string_view(own_file).rfind('/') + 1),
+                  own_file, observer_file);
     void* const library = dlopen(path.data(), RTLD_NOW);
     const auto found =
         reinterpret_cast<Observer>(library != nullptr ? real_dlsym()(library, observer_symbol) : nullptr);
@@ -114,6 +119,8 @@ void notify(Call& call) {
 template <class Value> uintptr_t bits_of(Value value) {
     if constexpr (std::is_pointer_v<Value>) {
         return reinterpret_cast<uintptr_t>(value);
+    } else if constexpr (std::is_floating_point_v<Value>) {
+        return 0;
     } else {
         return static_cast<uintptr_t>(value);
     }
@@ -126,7 +133,6 @@ template <class Result, class... Parameters> struct Hook<Result(Parameters...)> 
     template <size_t Index> using Parameter = std::tuple_element_t<Index, std::tuple<Parameters...>>;
 
     [[gnu::noinline]] static Result observed(Parameters... arguments, size_t id, void* target) {
-        if (target == nullptr) target = resolve_export(id);
         // A program that refers to it weakly has found ours, and has no GL.
         if (target == nullptr) return Result();
         const auto real = reinterpret_cast<Result (*)(Parameters...)>(target);
@@ -203,10 +209,10 @@ void* hook_for(const char* name, void* target) {
     return target;
 }
 
-[[gnu::noinline]] void* look_up(void* handle, const char* name) {
+[[gnu::noinline]] void* look_up(void* handle, const char* name, const void* caller) {
     void* found = real_dlsym()(handle, name);
     // A program that asks whether it has GL must not find ours.
-    if (found != nullptr && is_ours(found)) found = find_next(name);
+    if (found != nullptr && is_ours(found)) found = find_next(name, caller);
     return thread.is_in_hook ? found : hook_for(name, found);
 }
 
@@ -224,6 +230,8 @@ void* hook_for(const char* name, void* target) {
 #define GPUM_PARAMETERS_8(name) GPUM_PARAMETERS_7(name), GPUM_PARAMETER(name, 7)
 #define GPUM_PARAMETERS_9(name) GPUM_PARAMETERS_8(name), GPUM_PARAMETER(name, 8)
 #define GPUM_PARAMETERS_10(name) GPUM_PARAMETERS_9(name), GPUM_PARAMETER(name, 9)
+#define GPUM_PARAMETERS_12(name) GPUM_PARAMETERS_10(name), GPUM_PARAMETER(name, 10), GPUM_PARAMETER(name, 11)
+#define GPUM_ARGUMENTS_12 GPUM_ARGUMENTS_10, a10, a11
 #define GPUM_ARGUMENTS_0
 #define GPUM_ARGUMENTS_1 a0
 #define GPUM_ARGUMENTS_2 a0, a1
@@ -239,9 +247,12 @@ void* hook_for(const char* name, void* target) {
 #define GPUM_EXPORT(name, event, count, ...)                                                            \
     using name##_hook = Hook<__VA_ARGS__>;                                                              \
     extern "C" [[gnu::visibility("default")]] name##_hook::Return name(GPUM_PARAMETERS_##count(name)) { \
+        constexpr auto id = static_cast<size_t>(Id::name);                                              \
+        if (targets[id][0].load(std::memory_order_acquire) == nullptr)                                  \
+            resolve_export(id, __builtin_return_address(0));                                            \
         return name##_hook::call<Id::name, 0>(GPUM_ARGUMENTS_##count);                                  \
     }
-GPUM_GL_FUNCTIONS(GPUM_EXPORT)
+GPUM_GL_FUNCTIONS(GPUM_EXPORT) // NOLINT(readability-identifier-naming)
 
 extern "C" [[gnu::visibility("default")]] void gpumetrics_gl_is_preloaded() {}
 
@@ -249,6 +260,7 @@ extern "C" [[gnu::visibility("default")]] void gpumetrics_gl_is_preloaded() {}
 
 // The real one finds its caller by the return address, which only a tail call leaves as it is.
 extern "C" [[gnu::visibility("default")]] void* dlsym(void* handle, const char* name) noexcept {
-    if (handle != RTLD_NEXT && preload::id_of(name) != preload::functions.size()) return preload::look_up(handle, name);
+    if (handle != RTLD_NEXT && preload::id_of(name) != preload::functions.size())
+        return preload::look_up(handle, name, __builtin_return_address(0));
     return preload::real_dlsym()(handle, name);
 }

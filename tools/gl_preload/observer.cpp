@@ -19,7 +19,9 @@ struct Known {
     uintptr_t surface = 0;
     bool is_current = false;
     bool is_destroyed = false; // By the program. It lasts until it is released.
-    std::optional<Context> context;
+    // GLX has no safe way to make a context current without a drawable.
+    uint32_t (*egl_make_current)(uintptr_t display, uintptr_t draw, uintptr_t read, uintptr_t context) = nullptr;
+    std::unique_ptr<Context> context;
 };
 
 // They outlive `main`, as the program's threads may.
@@ -72,7 +74,16 @@ void settle_current() {
 
 void* current_handle() { return current != nullptr ? reinterpret_cast<void*>(current->handle) : nullptr; }
 
+// For a thread that ends with a context current.
+struct ThreadEnd {
+    ThreadEnd() = default;
+    ThreadEnd(const ThreadEnd&) = delete;
+    ThreadEnd& operator=(const ThreadEnd&) = delete;
+    ~ThreadEnd() { settle_current(); }
+};
+
 void acquire(const Call& call, uintptr_t handle) {
+    static thread_local const ThreadEnd thread_end;
     bool is_new = false;
     {
         const std::scoped_lock lock(contexts().mutex);
@@ -88,9 +99,20 @@ void acquire(const Call& call, uintptr_t handle) {
             is_egl ? "libEGL.so.1" : "libGLX.so.0");
         guest::Process* const process = guest::Process::get(GPUM_GRAPHICS_OPENGL, settle_current);
         if (process != nullptr && get_proc_address != nullptr)
-            current->context.emplace(*process, get_proc_address, current_handle);
+            current->context = std::make_unique<Context>(*process, get_proc_address, current_handle);
+        if (is_egl) current->egl_make_current = reinterpret_cast<decltype(Known::egl_make_current)>(call.function);
     }
     if (current->context) current->context->acquire();
+}
+
+// Its last results can be read only while it is current.
+void destroy_released(Known& known) {
+    const bool is_borrowed = known.context->has_unread_frames() && current == nullptr &&
+                             known.egl_make_current != nullptr &&
+                             known.egl_make_current(known.display, 0, 0, known.handle) != 0;
+    if (is_borrowed) current = &known;
+    known.context->destroy(is_borrowed);
+    if (is_borrowed) known.egl_make_current(known.display, 0, 0, 0);
 }
 
 template <class Matches> void destroy_contexts(Matches matches) {
@@ -107,7 +129,7 @@ template <class Matches> void destroy_contexts(Matches matches) {
     }
     for (auto& node : gone) {
         Known& known = node.mapped();
-        if (known.context) known.context->destroy(&known == current);
+        if (known.context) &known == current ? known.context->destroy(true) : destroy_released(known);
         if (&known == current) current = nullptr;
     }
 }
@@ -224,8 +246,11 @@ void observe(const Call& call) {
     case Event::glx_make_context_current: return follow_make_current(call, arguments[3]);
     case Event::release_thread: return follow_make_current(call, 0);
     case Event::destroy_context:
-        if (!call.has_returned) destroy_contexts([&](const Known& known) { return known.handle == arguments[1]; });
-        return;
+        if (call.has_returned) return;
+        if (current == nullptr || current->handle != arguments[1])
+            return destroy_contexts([&](const Known& known) { return known.handle == arguments[1]; });
+        if (const std::scoped_lock lock(contexts().mutex); current != nullptr) current->is_destroyed = true;
+        return settle_current();
     case Event::egl_terminate:
     case Event::close_display:
         if (call.has_returned) return;

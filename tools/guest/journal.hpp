@@ -1,35 +1,34 @@
 #pragma once
 
+#include "guest/own_file.hpp"
 #include "guest/protocol.hpp"
 
-#include <mutex>
 #include <set>
-#include <string>
 
 namespace guest {
 
 // A process's end of its run's journal. With no run, messages go to stderr. Thread-safe.
 class Journal {
 public:
-    Journal();
+    // Gives false if the process belongs to a run that is over, whose capture it must leave alone.
+    [[nodiscard]] bool announce(const char* api);
+    // For the child of a fork, which the run must not wait for.
+    void leave() { file_.close(); }
 
-    void add(Entry kind, std::string_view text = {}) const;
+    void add(Entry kind, std::string_view text = {});
     // Each message once, and not without end.
     void say(std::string_view message);
-    void announce(const char* api) const;
 
-    // Creates or empties `output` if no other process has it, and else a file beside it. Gives the descriptor.
-    int open_capture(const std::string& output, const char* api);
+    // Creates or empties `output` if no other process has it, and else a file beside it.
+    void open_capture(OwnFile& capture, const std::string& output, const char* api);
 
 private:
-    [[nodiscard]] bool has_capture() const;
+    [[nodiscard]] bool has_capture();
 
-    int file_ = -1;
+    OwnFile file_;
+    bool is_in_run_ = false;
     std::mutex mutex_;
     std::set<std::string, std::less<>> said_;
 };
-
-// Gives 0, or the error.
-int write_all(int file, std::string_view bytes);
 
 } // namespace guest

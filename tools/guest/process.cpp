@@ -34,14 +34,21 @@ thread_local bool Process::is_quiet = false;
 
 Process* Process::get(gpum_graphics_api api, void (*settle)()) {
     const std::scoped_lock lock(creation_mutex);
-    [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
+    [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, forget_in_child);
     if (current == nullptr) current = new Process(api, settle);
     return current->is_usable_ ? current : nullptr;
 }
 
+// Its descriptors hold the locks that say that the parent is still at work.
+void Process::forget_in_child() {
+    if (current == nullptr) return;
+    current->journal_.leave();
+    std::exchange(current, nullptr)->file_.close();
+}
+
 Process::Process(gpum_graphics_api api, void (*settle)())
     : api_(api), settle_(settle), context_({.log_callback = forward_warning, .log_user_data = this}) {
-    journal_.announce(gpum_graphics_api_string(api));
+    if (!journal_.announce(gpum_graphics_api_string(api))) return;
     try {
         settings_ = settings_from_environment();
         std::vector<char> scopes(settings_.metrics.size() + 1);
@@ -90,7 +97,7 @@ void Process::open_capture() {
                                                 {"warmup", warmup.c_str()}};
     const auto write = [](void* self, const void* bytes, uint64_t size) -> int32_t {
         auto& process = *static_cast<Process*>(self);
-        const int error = write_all(process.file_, {static_cast<const char*>(bytes), size});
+        const int error = process.file_.append({static_cast<const char*>(bytes), size});
         if (error != 0) {
             process.write_error_ = error;
             process.say("Cannot write the capture: " + std::generic_category().message(error) +
@@ -98,7 +105,7 @@ void Process::open_capture() {
         }
         return error;
     };
-    file_ = journal_.open_capture(settings_.output, gpum_graphics_api_string(api_));
+    journal_.open_capture(file_, settings_.output, gpum_graphics_api_string(api_));
     capture_ = gpumetrics::Capture(context_, {.output = {nullptr, write, this},
                                               .property_count = static_cast<uint32_t>(properties.size()),
                                               .property_stride = sizeof(gpum_property),
@@ -134,6 +141,8 @@ void Process::capture(gpum_session session, const gpum_device_id& device) {
         if (is_first) open_capture();
         if (!capture_ || write_error_ != 0) return;
         capture_.add(session);
+        std::erase_if(sessions_, [](gpum_session known) { return gpum_handle_is_alive(known.id) == 0; });
+        sessions_.push_back(session);
         consequence = " Nothing is sampled.";
         if (is_first && !sampled_metrics_.empty()) start_sampler(device);
     } catch (const std::exception& error) {
@@ -147,6 +156,14 @@ void Process::flush() {
     if (capture_) gpum_capture_flush(capture_);
 }
 
+void Process::mention_unread(gpum_session session) {
+    auto info = gpumetrics::sized<gpum_session_info>();
+    if (api_ != GPUM_GRAPHICS_OPENGL || gpum_session_get_info(session, &info) < 0 || info.submits_in_flight == 0)
+        return;
+    say("The last " + std::to_string(info.submits_in_flight) +
+        " frames of a GL context are lost: it was not current on the thread that destroyed it or ended the program.");
+}
+
 void Process::close_capture() {
     settle_();
     const std::scoped_lock lock(mutex_);
@@ -155,9 +172,10 @@ void Process::close_capture() {
         gpum_sampler_tick(sampler_);
     }
     if (!capture_) return;
+    for (const gpum_session session : sessions_) mention_unread(session);
     const gpum_result result = gpum_capture_close(capture_.release());
     if (write_error_ == 0) succeeded(result);
-    close(file_);
+    file_.close();
 }
 
 void Process::end_program() {

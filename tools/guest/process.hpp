@@ -31,6 +31,8 @@ public:
     // From now on its results are captured. The first call opens the file and starts sampling that device.
     void capture(gpum_session session, const gpum_device_id& device);
     void flush();
+    // For a session whose last results are out of reach.
+    void mention_unread(gpum_session session);
     // Once it has the frames that were asked for.
     [[noreturn]] void end_program();
 
@@ -42,6 +44,7 @@ public:
 private:
     Process(gpum_graphics_api api, void (*settle)());
 
+    static void forget_in_child();
     void open_capture();
     void start_sampler(const gpum_device_id& device);
     void close_capture();
@@ -57,7 +60,8 @@ private:
 
     std::mutex mutex_;
     bool has_opened_ = false;
-    int file_ = -1;
+    OwnFile file_;
+    std::vector<gpum_session> sessions_;
     std::atomic<int> write_error_{0};
     gpumetrics::Capture capture_;
     gpumetrics::Sampler sampler_;

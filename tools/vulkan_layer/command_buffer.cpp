@@ -249,6 +249,13 @@ void CommandBuffer::before_pass(const PassStart& pass, const RenderPass* subpass
     subpasses_ = subpasses;
     subpass_ = 0;
     resumes_first_ = resumes_first_ || (pass.resumes && !draws_);
+    if (pass.resumes && !draws_ && is_simultaneous_ && !is_secondary_ && is_measured_) {
+        // It may run twice in a submit, which cannot be split while a pass is suspended.
+        if (recorder_.id != 0) gpum_recorder_release(std::exchange(recorder_, {}));
+        is_measured_ = false;
+        device_->process->say(
+            "Command buffers with the flag SIMULTANEOUS_USE that resume another's pass are left out.");
+    }
     draws_ = true;
     if (!begin_recorder(pass.resumes ? uint32_t{GPUM_VK_RECORDER_RESUMES_PASS} : 0)) return;
     if (!pass.resumes) {

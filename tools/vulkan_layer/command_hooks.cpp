@@ -121,6 +121,7 @@ VKAPI_ATTR void VKAPI_CALL own_query(VkCommandBuffer handle, VkQueryPool pool, R
     if (!Begins) commands.set_own_query(pool, false);
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a template's name
 #define GPUM_HOOK_WITH(function, hook) GPUM_HOOK(function, hook<&Next::function>)
 #define GPUM_HOOK_DRAW(function) GPUM_HOOK(function, draw<&Next::function, false>)
 #define GPUM_HOOK_MESH_DRAW(function) GPUM_HOOK(function, draw<&Next::function, true>)

@@ -88,7 +88,7 @@ void Device::start(guest::Process& with, VkPhysicalDevice physical_device, const
     if (!is_measured()) return;
     counts = needs_counting(session);
     const std::scoped_lock lock(frames_mutex_);
-    frames_.emplace(*process, session, identity_of(instance, physical_device));
+    frames_ = std::make_unique<guest::Frames>(*process, session, identity_of(instance, physical_device));
     if (instance.has_surface) frames_->note_window();
 }
 

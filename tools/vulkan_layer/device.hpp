@@ -38,8 +38,8 @@ struct Queue {
 // What the layer knows of a device. Thread-safe.
 class Device {
 public:
-    Device(const Instance& instance, VkDevice handle, PFN_vkGetDeviceProcAddr next_proc_addr,
-           PFN_vkSetDeviceLoaderData set_loader_data);
+    Device(const Instance& parent, VkDevice created, PFN_vkGetDeviceProcAddr next_proc_addr,
+           PFN_vkSetDeviceLoaderData loader_callback);
 
     static Device& of(const void* dispatchable) {
         return *registry_of<void*, Device>().find(dispatch_key(dispatchable));
@@ -79,6 +79,7 @@ public:
     bool nests_secondaries = false;
     std::atomic<bool> has_drawn_meshes{false};
     std::atomic<bool> has_unseen_commands{false};
+    std::atomic<bool> has_waited_in_vain{false};
 
     Registry<VkCommandPool, CommandPool> pools;
     Registry<VkRenderPass, RenderPass> passes;
@@ -96,7 +97,7 @@ private:
 
     // The thread that ends the last frame holds it while it settles every device.
     std::recursive_timed_mutex frames_mutex_;
-    std::optional<guest::Frames> frames_;
+    std::unique_ptr<guest::Frames> frames_;
     std::atomic<uint64_t> frames_ended_{0};
 };
 

@@ -4,6 +4,8 @@
 
 #include <gpumetrics/vulkan.hpp>
 
+#include <list>
+
 namespace layer {
 namespace {
 
@@ -14,8 +16,17 @@ VkCommandBuffer buffer_of(const VkSubmitInfo2& batch, uint32_t index) {
     return batch.pCommandBufferInfos[index].commandBuffer;
 }
 
+using Timelines = std::list<VkTimelineSemaphoreSubmitInfo>;
+
 // Gives its waits and its first `count` command buffers, and leaves the rest. A wait holds back later batches too.
-VkSubmitInfo take_front(VkSubmitInfo& batch, uint32_t count) {
+VkSubmitInfo take_front(VkSubmitInfo& batch, uint32_t count, Timelines& timelines) {
+    // A device group's counts would no longer match, and for one device it says nothing.
+    if (find_in_chain<void>(batch.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO) != nullptr) {
+        const auto* const timeline =
+            find_in_chain<VkTimelineSemaphoreSubmitInfo>(batch.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+        if (timeline != nullptr) timelines.emplace_back(*timeline).pNext = nullptr;
+        batch.pNext = timeline != nullptr ? &timelines.back() : nullptr;
+    }
     VkSubmitInfo front = batch;
     front.commandBufferCount = count;
     front.signalSemaphoreCount = batch.waitSemaphoreCount = 0;
@@ -24,7 +35,7 @@ VkSubmitInfo take_front(VkSubmitInfo& batch, uint32_t count) {
     return front;
 }
 
-VkSubmitInfo2 take_front(VkSubmitInfo2& batch, uint32_t count) {
+VkSubmitInfo2 take_front(VkSubmitInfo2& batch, uint32_t count, Timelines& /*timelines*/) {
     VkSubmitInfo2 front = batch;
     front.commandBufferInfoCount = count;
     front.signalSemaphoreInfoCount = batch.waitSemaphoreInfoCount = 0;
@@ -77,8 +88,10 @@ public:
         };
         gpum_result result = attempt();
         // A command buffer has moved to another queue, or thousands of submits are waiting.
-        if (result == GPUM_ERROR_BUSY && gpum_session_wait(device_.session, guest::patience_ns) >= 0)
+        if (result == GPUM_ERROR_BUSY && !device_.has_waited_in_vain) {
+            device_.has_waited_in_vain = gpum_session_wait(device_.session, guest::patience_ns) == GPUM_NOT_READY;
             result = attempt();
+        }
 
         const bool was_sent = result >= 0 || result == GPUM_ERROR_DEVICE_LOST;
         if (was_sent) std::ranges::for_each(measured_, &CommandBuffer::note_submitted);
@@ -122,12 +135,13 @@ template <class Batch, class Function>
 VkResult submit_batches(Device& device, Function next, VkQueue queue, std::span<const Batch> given, VkFence fence) {
     Submit submit(device, queue);
     std::vector<Batch> batches;
+    Timelines timelines;
     for (Batch batch : given) {
         for (uint32_t i = 0; i < size_of(batch); ++i) {
             CommandBuffer& commands = CommandBuffer::of(buffer_of(batch, i));
             // Its queries must be read and reset before it runs again.
             if (commands.is_simultaneous() && submit.has(commands)) {
-                if (i > 0) batches.push_back(take_front(batch, std::exchange(i, 0)));
+                if (i > 0) batches.push_back(take_front(batch, std::exchange(i, 0), timelines));
                 if (const VkResult result = submit.send<Batch>(next, batches, VK_NULL_HANDLE); result != VK_SUCCESS)
                     return result;
                 batches.clear();

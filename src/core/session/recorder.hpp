@@ -168,15 +168,16 @@ private:
         result = timestamps.slot_count();
         const Slot slot = timestamps.take(width);
         if (!IsPlain && views_ > 1) skip_extra_views(slot);
-        backend_.write_timestamp(traits.commands, slot,
-                                 IsPlain ? 1 : (traits.declares_passes && !is_in_pass_ ? 0 : views_));
+        backend_.write_timestamp(traits.commands, slot, IsPlain ? 1 : (is_outside_passes() ? 0 : views_));
     }
+
+    [[nodiscard]] bool is_outside_passes() const { return traits.declares_passes && !is_in_pass_; }
 
     // It also forgets a timestamp that was to be shared.
     void choose_path() {
         shared_timestamp_.reset();
         restrictions_ &= static_cast<uint8_t>(~elaborate);
-        if (has_counters_ || timestamp_width_ != 1) restrictions_ |= elaborate;
+        if (has_counters_ || timestamp_width_ != 1 || plan->slots_per_timestamp != 1) restrictions_ |= elaborate;
     }
 
     Begun begin_linked_scope(const gpum_scope_desc& desc, gpum_boundary boundary, bool is_known_boundary);

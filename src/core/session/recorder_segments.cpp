@@ -185,7 +185,8 @@ void Recorder::move_to(uint32_t views, bool holds_only_secondaries, bool suspend
     is_suspended = suspended;
     is_sealed_ = holds_only_secondaries || suspended;
     first_scope_here_ = scope_count;
-    timestamp_width_ = is_sealed_ || plan->timestamps == nullptr ? 0 : views * plan->slots_per_timestamp;
+    timestamp_width_ = is_outside_passes() ? 1 : views * plan->slots_per_timestamp;
+    if (is_sealed_ || plan->timestamps == nullptr) timestamp_width_ = 0;
     restrictions_ &= static_cast<uint8_t>(~after_cut);
     choose_path();
     if (!is_pinned_) lose_counts(barred_lanes());
