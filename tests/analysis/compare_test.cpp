@@ -38,6 +38,10 @@ struct Gate : Captures {
     Outcome last;
 };
 
+Script every(uint32_t period, uint64_t usual, uint64_t peak, uint32_t phase = 0) {
+    return [=](uint32_t frame) { return Passes{{"scene", 1, frame % period == phase ? peak : usual}}; };
+}
+
 uint64_t animated(uint32_t frame) { return 10'000 + ((frame * frame) % 977); }
 
 } // namespace
@@ -93,7 +97,11 @@ TEST_CASE_METHOD(Gate, "when every scope is slower, that is the machine's doing 
     CHECK(says("busier machine"));
     CHECK(compare(scene(1, 1, 1), scene(1.6, 2, 2), "cpu.duration") == 1);
     CHECK(says("regression 1,"));
-    CHECK(compare(scene(1, 1, 1), scene(5, 1, 2), "cpu.duration") == 1);
+    CHECK(compare(scene(1, 1, 1), scene(3, 1, 2), "cpu.duration") == 1);
+    const auto five = [](double ms, uint32_t seed) {
+        return jittered({{"a", ms}, {"b", ms}, {"c", ms}, {"d", 200}, {"e", 200}}, 0.1, seed);
+    };
+    CHECK(compare(five(200, 1), five(480, 2), "cpu.duration") == 1);
 
     const auto interrupted = [](double ms, uint32_t seed) {
         return [ms, random = std::mt19937(seed)](uint32_t) mutable {
@@ -114,6 +122,29 @@ TEST_CASE_METHOD(Gate, "counts are exact where they repeat") {
     CHECK(says("| changed | scene | engine:lights |"));
     CHECK(compare(base, [](uint32_t frame) { return Passes{{"scene", 1, frame % 4 == 0 ? 1001U : 1000}}; }) == 1);
     CHECK(says("worse in 15 of 60 frames"));
+    CHECK(compare(always({{"scene", 1, 10}}), every(3, 9, 1000)) == 1);
+    CHECK(says("| 10 | 339 | +329 | exact, worse in 20 of 60 frames, means shown |"));
+}
+
+TEST_CASE_METHOD(Gate, "a count that is worse in some frames fails, unless it may follow the clock") {
+    CHECK(compare(every(4, 1, 10), every(4, 1, 1000)) == 1);
+    CHECK(says("worse in 15 of 60 frames"));
+    CHECK(compare(every(4, 1, 1000), every(4, 1, 10)) == 0);
+    CHECK(compare(every(8, 1, 10), every(3, 1, 10)) == 1);
+    CHECK(says("over a cycle of frames"));
+    CHECK(compare(every(7, 1, 10), every(7, 1, 10, 3)) == 0);
+    // A slower run reaches each step in an earlier frame.
+    const auto steps = [](uint32_t length) {
+        return [=](uint32_t frame) { return Passes{{"scene", 1, 100U + (frame / length)}}; };
+    };
+    CHECK(compare(steps(10), steps(9)) == 0);
+}
+
+TEST_CASE_METHOD(Gate, "every format says which counts were partial and not judged") {
+    const std::string file = make(30, always({{"fog", 1}, {"fog", 1, GPUM_NO_VALUE}}));
+    const std::string command = "compare " + file + " " + file + " --format ";
+    for (const char* format : {"table", "markdown", "json", "junit"})
+        CHECK(contains(run(command + format).out, "partial in both captures were not judged"));
 }
 
 TEST_CASE_METHOD(Gate, "counts that vary are exact only in a scene that repeats") {
@@ -177,6 +208,10 @@ TEST_CASE_METHOD(Gate, "streams are matched whatever their order, and a helper i
     CHECK(compare(with_helper(true, 2, 30), with_helper(false, 2, 30)) == 0);
     CHECK_FALSE(says("vanished"));
     CHECK(compare(with_helper(true, 2, 40), with_helper(false, 3, 12)) == 1);
+    CHECK(says(" (2): scene |"));
+    CHECK(compare(with_helper(true, 2, 9), with_helper(true, 2, 0)) == 0);
+    CHECK(compare(with_helper(true, 2, 10), with_helper(true, 2, 0)) == 2);
+    CHECK(says("lacks a device or context that has 10 frames"));
 }
 
 TEST_CASE_METHOD(Gate, "what cannot be compared never passes, and every format says why") {
@@ -194,7 +229,7 @@ TEST_CASE_METHOD(Gate, "what cannot be compared never passes, and every format s
     check_refusal(write(bytes + "more"), base, "damaged");
     check_refusal(base, make(9, script), "too few frames: 9");
     check_refusal(base, make(30, always({{"menu", 2}})), "no scope in common");
-    check_refusal(base, make(30, script, "gpu.duration"), "new: not selected");
+    check_refusal(base, make(30, script, "gpu.duration"), "engine:draws is not selected");
     check_refusal(base, make(30, always({{"scene", 2, GPUM_NO_VALUE}})), "new: 0 valid, 30 undefined");
     check_refusal(base, make(30, [](uint32_t frame) { return Passes{{"scene", 2, frame < 12 ? 1 : GPUM_NO_VALUE}}; }),
                   "new: 12 valid, 18 undefined");

@@ -160,6 +160,24 @@ TEST_CASE_METHOD(Captures, "labels with the frame's number are taken together, a
     CHECK(contains(table, " mip 7 20 1 8.00 ms "));
 }
 
+TEST_CASE_METHOD(Captures, "one context's numbered labels do not merge another's") {
+    const std::string file = path();
+    std::array<ScriptedGpu, 2> gpus;
+    gpumetrics::Capture capture(gpus[0].context, file.c_str());
+    const auto record = [&](ScriptedGpu& gpu, const Script& script) {
+        gpumetrics::Reader reader(gpu.session);
+        gpu.play(20, script);
+        while (const gpumetrics::Batch batch = reader.poll()) capture.add(batch);
+    };
+    record(gpus[0], [](uint32_t) { return Passes{{"cascade 0", 1}, {"cascade 1", 2}}; });
+    record(gpus[1], [](uint32_t frame) { return Passes{{"cascade " + std::to_string(frame), 5}}; });
+    capture.close();
+    const std::string table = words_of(run("report " + file).out);
+    INFO(table);
+    CHECK(contains(table, " cascade 1 20 1 2.00 ms "));
+    CHECK(contains(table, " cascade # 20 1 5.00 ms "));
+}
+
 TEST_CASE_METHOD(Captures, "a report says what is wrong with a capture, and destroys nothing") {
     const std::string file = make(30, ramp);
     const std::string bytes = contents_of(file);

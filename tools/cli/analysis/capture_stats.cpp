@@ -120,14 +120,23 @@ std::string StreamStats::title() const {
 }
 
 CaptureStats::CaptureStats(gpum_context context, std::string file_path) : path(std::move(file_path)) {
-    read(context, nullptr);
-    NumberedNames numbered;
-    bool has_numbered = false;
-    for (const StreamStats& stream : streams) has_numbered = numbered.learn_from(stream) || has_numbered;
-    if (has_numbered) read(context, &numbered);
+    std::map<uint32_t, NumberedNames> numbered;
+    read(context, numbered);
+    for (const StreamStats& stream : streams) {
+        if (NumberedNames names; names.learn_from(stream)) numbered.emplace(stream.index, std::move(names));
+    }
+    if (!numbered.empty()) read(context, numbered);
+
+    std::map<std::string, std::vector<StreamStats*>> namesakes;
+    for (StreamStats& stream : streams) {
+        if (!stream.is_sampler) namesakes[stream.title()].push_back(&stream);
+    }
+    for (const auto& [title, sessions] : namesakes) {
+        for (uint32_t i = 0; sessions.size() > 1 && i < sessions.size(); ++i) sessions[i]->ordinal = i + 1;
+    }
 }
 
-void CaptureStats::read(gpum_context context, NumberedNames* numbered) {
+void CaptureStats::read(gpum_context context, std::map<uint32_t, NumberedNames>& numbered) {
     streams.clear();
     properties.clear();
     lost_scopes = 0;
@@ -139,8 +148,10 @@ void CaptureStats::read(gpum_context context, NumberedNames* numbered) {
             const gpum_file_info info = file.info();
             progress.show(static_cast<double>(info.bytes_read) / static_cast<double>(info.size));
             if (batch->stream->kind == GPUM_STREAM_TIMELINE) continue;
+            const auto found = numbered.find(batch->stream->index);
+            NumberedNames* const names = found != numbered.end() ? &found->second : nullptr;
             StreamStats& stream =
-                by_index.try_emplace(batch->stream->index, context, *batch->stream, numbered).first->second;
+                by_index.try_emplace(batch->stream->index, context, *batch->stream, names).first->second;
             stream.stats.add(batch);
             lost_rows = std::max(lost_rows, batch->dropped_rows);
             for (uint32_t i = 0; i < batch->completed_frame_count; ++i)

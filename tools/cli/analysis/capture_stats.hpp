@@ -39,6 +39,7 @@ struct StreamStats {
     bool is_sampler;
     std::string source;
     std::string device;
+    uint32_t ordinal = 0; // From 1 among the capture's sessions with its title, or 0 if it is the only one.
     gpumetrics::Stats stats;
     gpum_snapshot snapshot{};
     std::vector<uint32_t> parents;       // By entry.
@@ -62,7 +63,8 @@ struct CaptureStats {
     std::optional<std::string> damage;
 
 private:
-    void read(gpum_context context, NumberedNames* numbered);
+    // `numbered` is by the streams' index.
+    void read(gpum_context context, std::map<uint32_t, NumberedNames>& numbered);
 };
 
 // "12 partial, 3 disjoint"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <iostream>
+#include <set>
 
 namespace cli {
 namespace {
@@ -32,7 +33,8 @@ std::string scope_text(const Finding& finding) {
 
 std::string note_text(const Finding& finding) {
     if (!finding.is_exact) return finding.note;
-    return finding.note.empty() ? "exact" : "exact, " + finding.note;
+    const std::string note = finding.note.empty() ? "exact" : "exact, " + finding.note;
+    return finding.has_means ? note + ", means shown" : note;
 }
 
 std::string headline(const Comparison& comparison) {
@@ -62,11 +64,11 @@ std::vector<Line> lines_of(const Comparison& comparison) {
     std::map<Verdict, size_t> counts;
     const auto is_listed = [](const Finding& f) { return f.verdict != Verdict::same || nanoseconds_in(f.unit) != 0; };
     for (const Finding& finding : comparison.findings) counts[finding.verdict] += is_listed(finding) ? 1 : 0;
-    const auto is_elsewhere = [&](const Finding& f) {
-        return !f.path.empty() && f.stream != comparison.findings[0].stream;
-    };
-    const bool names_streams = !comparison.findings.empty() && !comparison.findings[0].path.empty() &&
-                               std::ranges::any_of(comparison.findings, is_elsewhere);
+    std::set<std::string_view> sessions;
+    for (const Finding& finding : comparison.findings) {
+        if (!finding.path.empty()) sessions.insert(finding.stream);
+    }
+    const bool names_streams = sessions.size() > 1;
     std::map<Verdict, size_t> shown;
     for (const Finding& finding : comparison.findings) {
         if (!is_listed(finding) || shown[finding.verdict]++ > most_per_verdict) continue;

@@ -36,8 +36,12 @@ std::string describe(const Measure& measure) {
     return measure.left_out.empty() ? valid : valid + ", " + spell(measure.left_out);
 }
 
+std::string name_in_findings(const StreamStats& stream) {
+    return stream.ordinal != 0 ? stream.title() + " (" + std::to_string(stream.ordinal) + ")" : stream.title();
+}
+
 Finding finding_for(const StreamStats& stream, uint32_t entry, std::optional<uint32_t> column, Verdict verdict) {
-    Finding finding{.verdict = verdict, .stream = stream.title()};
+    Finding finding{.verdict = verdict, .stream = name_in_findings(stream)};
     if (!stream.is_sampler) finding.path = stream.path_of(entry);
     if (column) {
         finding.metric = stream.column(*column).name;
@@ -56,6 +60,15 @@ Finding one_sided(const StreamStats& stream, uint32_t entry, std::optional<uint3
     return finding;
 }
 
+// How much of the scopes' slowdowns, in rising order, is put down to the machine.
+double drift_of(const std::vector<double>& ratios) {
+    constexpr double most_drift = 2.5;
+    const double median = std::max(ratios[(ratios.size() - 1) / 2], 1.0);
+    const double lower_quartile = std::max(ratios[(ratios.size() - 1) / 4], 1.0);
+    // Scopes do not all feel a busy machine alike, but it leaves few of them untouched.
+    return std::min({std::pow(median, 1.3), 1.25 * lower_quartile * lower_quartile, most_drift});
+}
+
 class PairGate {
 public:
     PairGate(const StreamPair& pair, Comparison& out)
@@ -71,9 +84,15 @@ public:
             if (gpumetrics::find_column(base_.snapshot, candidate_.column(column).name) == GPUM_NO_INDEX)
                 add(one_sided(candidate_, 0, column, Verdict::added), candidate_, 0);
         }
+        if (!partial_counts_.empty()) {
+            out_.warnings.push_back("Counts that are partial in both captures were not judged, in " +
+                                    counted(partial_entries_.size(), "scope") + " of " + name_in_findings(base_) +
+                                    ": " + join(partial_counts_, ", ") + ".");
+        }
     }
 
     [[nodiscard]] bool has_judged() const { return has_judged_; }
+    [[nodiscard]] bool has_judged_count() const { return has_judged_count_; }
 
 private:
     void add(Finding finding, const StreamStats& stream, uint32_t entry) {
@@ -98,6 +117,12 @@ private:
             Finding finding = one_sided(base_, entry, base_.time_column, Verdict::vanished);
             if (partner != GPUM_NO_INDEX) {
                 finding.verdict = Verdict::too_few;
+                const uint32_t other = gpumetrics::find_column(candidate_.snapshot, finding.metric.c_str());
+                if (other != GPUM_NO_INDEX) {
+                    const gpum_summary& summary = gpumetrics::summary_of(candidate_.snapshot, other, partner);
+                    finding.candidate = summary.median;
+                    finding.candidate_count = summary.count;
+                }
                 finding.note = "in " + counted(base_.calls[entry].count, "frame") + ", then " +
                                quantity(candidate_.calls[partner].count);
             }
@@ -128,7 +153,6 @@ private:
 
     // Other programs slow every scope of a software driver at once, so the scopes are each other's yardstick.
     void estimate_drift() {
-        constexpr double most_drift = 2.5;
         if (!base_.time_column || !is_on_cpu(base_.column(*base_.time_column))) return;
         const uint32_t column = *base_.time_column;
         const uint32_t other = gpumetrics::find_column(candidate_.snapshot, base_.column(column).name);
@@ -145,8 +169,10 @@ private:
         }
         if (ratios.size() < 3) return;
         std::ranges::sort(ratios);
+        std::vector<double> inverses(ratios.rbegin(), ratios.rend());
+        for (double& inverse : inverses) inverse = 1 / inverse;
+        drift_ = {.base = drift_of(inverses), .candidate = drift_of(ratios)};
         const double ratio = ratios[(ratios.size() - 1) / 2];
-        drift_ = std::clamp(ratio, 1 / most_drift, most_drift);
         if (ratio > 1 + std::max(out_.margins.relative, 0.05)) {
             out_.warnings.push_back("Most scopes took " + quantity(ratio) +
                                     " times as long. These times are the CPU's, so a busier machine may be the cause.");
@@ -160,7 +186,7 @@ private:
                         .relative = out_.margins.relative,
                         .absolute = ns != 0 ? out_.margins.absolute_ns / ns : 0,
                         .is_on_cpu = is_on_cpu(column),
-                        .drift = is_on_cpu(column) ? drift_ : 1};
+                        .drift = is_on_cpu(column) ? drift_ : Drift{}};
         std::optional<Judgement> exact;
         if (is_count(column) && !base_.is_sampler)
             exact = judge_exactly(both.first, both.second, rule.sign, column_repeats);
@@ -183,17 +209,34 @@ private:
         const auto both = samples_of(entry, column, other);
         if (both && valid_share(after) >= valid_share(before) / 2) {
             const Judgement judgement = judge(*both, base_.column(column), column_repeats);
-            has_judged_ = has_judged_ || base_.column(column).direction != GPUM_DIRECTION_NONE;
+            const bool can_fail = base_.column(column).direction != GPUM_DIRECTION_NONE;
+            has_judged_ = has_judged_ || can_fail;
+            has_judged_count_ = has_judged_count_ || (can_fail && is_count(base_.column(column)));
             finding.verdict = judgement.verdict;
             finding.is_exact = judgement.is_exact;
             finding.note = judgement.note;
+            const bool medians_show_it =
+                (finding.candidate - finding.base) * (after.summary.mean - before.summary.mean) > 0;
+            if (finding.is_exact && finding.verdict != Verdict::same && !finding.note.empty() && !medians_show_it) {
+                finding.base = before.summary.mean;
+                finding.candidate = after.summary.mean;
+                finding.has_means = true;
+            }
             if (finding.verdict == Verdict::improvement && has_lost_work_[entry]) {
                 finding.verdict = Verdict::changed;
                 finding.note = "a scope in it vanished";
             }
             return finding;
         }
-        if (before.summary.count == 0 && after.summary.count == 0 && column != base_.time_column) return std::nullopt;
+        if (before.summary.count == 0 && after.summary.count == 0 && column != base_.time_column) {
+            if (is_count(base_.column(column)) && before.left_out.contains(GPUM_STATUS_PARTIAL) &&
+                after.left_out.contains(GPUM_STATUS_PARTIAL)) {
+                if (partial_counts_.empty() || partial_counts_.back() != finding.metric)
+                    partial_counts_.push_back(finding.metric);
+                partial_entries_.insert(entry);
+            }
+            return std::nullopt;
+        }
         finding.note =
             "base: " + describe(before) + "; new: " + (other != GPUM_NO_INDEX ? describe(after) : "not selected");
         // A short run gives a sampler few samples, and that is no fault of the program's.
@@ -225,7 +268,9 @@ private:
             if (!finding) continue;
             if (finding->verdict == Verdict::missing && !std::exchange(is_told, true)) {
                 const std::string where = finding->path.empty() ? "" : " for " + join(finding->path, " / ");
-                out_.reasons.push_back(name + (" has too few valid samples" + where + " (" + finding->note + ")."));
+                out_.reasons.push_back(name + (other == GPUM_NO_INDEX ? " is not selected in the new capture."
+                                                                      : " has too few valid samples" + where + " (" +
+                                                                            finding->note + ")."));
             }
             add(std::move(*finding), base_, entry);
             if (other == GPUM_NO_INDEX && is_told) break;
@@ -238,8 +283,11 @@ private:
     Comparison& out_;
     const bool shows_queues_;
     std::vector<bool> has_lost_work_; // By the base's entry: something inside it no longer runs.
-    double drift_ = 1;
+    Drift drift_;
     bool has_judged_ = false;
+    bool has_judged_count_ = false;
+    std::vector<std::string> partial_counts_; // The metrics that some scope has only partial values of, in both.
+    std::set<uint32_t> partial_entries_;
 };
 
 std::optional<CaptureStats> read(gpum_context context, const std::string& path, const std::string& role,
@@ -290,11 +338,29 @@ bool check_devices(const CaptureStats& base, const CaptureStats& candidate, Comp
     return false;
 }
 
+// `per` decides which scopes there are.
+void check_per(const CaptureStats& base, const CaptureStats& candidate, Comparison& out) {
+    const auto per_of = [](const CaptureStats& capture) {
+        const auto found = std::ranges::find_if(capture.properties, [](const auto& p) { return p.first == "per"; });
+        return found != capture.properties.end() ? found->second : "";
+    };
+    const std::string before = per_of(base);
+    const std::string after = per_of(candidate);
+    if (before.empty() || after.empty() || before == after) return;
+    out.warnings.push_back("The base is measured per " + before + " and the new capture per " + after +
+                           ", so their scopes may differ.");
+}
+
 void list_unmatched_stream(const StreamStats& stream, Verdict verdict, Comparison& out) {
     if (!stream.is_sampler) {
         for (uint32_t entry = 0; entry < stream.snapshot.entry_count; ++entry) {
             out.findings.push_back(one_sided(stream, entry, stream.time_column, verdict));
             out.findings.back().note = "with its whole device or context";
+        }
+        if (verdict == Verdict::vanished && stream.snapshot.frame_count >= min_samples) {
+            out.reasons.push_back("The new capture lacks a device or context that has " +
+                                  counted(stream.snapshot.frame_count, "frame") + " in the base: " +
+                                  name_in_findings(stream) + ", of process " + std::to_string(stream.process_id) + ".");
         }
         return;
     }
@@ -325,6 +391,8 @@ bool compare_pair(const StreamPair& pair, bool is_main, Comparison& out) {
                                ", so they may not show the same scenes.");
     PairGate gate(pair, out);
     gate.run();
+    if (is_main && !pair.base->is_sampler && is_software(pair.base->device) && !gate.has_judged_count())
+        out.warnings.emplace_back("No count was judged, and a software driver's times show only large changes.");
     return gate.has_judged();
 }
 
@@ -350,6 +418,7 @@ Comparison compare(gpum_context context, const std::string& base, const std::str
     const std::optional<CaptureStats> before = read(context, base, "base", out);
     const std::optional<CaptureStats> after = read(context, candidate, "new", out);
     if (!before || !after || !check_devices(*before, *after, out)) return out;
+    check_per(*before, *after, out);
 
     const std::vector<StreamPair> pairs = match_streams(*before, *after);
     const bool has_session = !before->streams.front().is_sampler;

@@ -18,11 +18,12 @@ struct Finding {
     std::string queue;             // Only where it tells scopes apart.
     std::string metric;
     std::string unit;
-    double base = NAN; // Medians.
+    double base = NAN; // Medians, unless `has_means`.
     double candidate = NAN;
     uint32_t base_count = 0;
     uint32_t candidate_count = 0;
     bool is_exact = false;
+    bool has_means = false; // The medians would hide the change.
     std::string note;
 };
 

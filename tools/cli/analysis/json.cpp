@@ -240,6 +240,7 @@ void print_comparison_json(const Comparison& comparison) {
         row["unit"] = or_null(finding.unit.c_str());
         row["base"] = number(finding.base);
         row["new"] = number(finding.candidate);
+        row["statistic"] = finding.has_means ? "mean" : "median";
         row["base_count"] = finding.base_count;
         row["new_count"] = finding.candidate_count;
         row["exact"] = finding.is_exact;

@@ -35,13 +35,19 @@ struct Judgement {
     std::string note;
 };
 
+// By how many times the machine itself may have stretched each run, against the other. At least 1.
+struct Drift {
+    double base = 1;
+    double candidate = 1;
+};
+
 // `sign` is 1 if higher is worse, and -1 if lower is.
 struct Rule {
     double sign = 1;
     double relative = 0;
     double absolute = 0;    // In the metric's unit.
     bool is_on_cpu = false; // A time that other programs can stretch, for a whole run.
-    double drift = 1;       // How much slower the machine itself seems to have been for the new run.
+    Drift drift;
 };
 
 Judgement judge_by_margins(const Samples& base, const Samples& candidate, const Rule& rule);
