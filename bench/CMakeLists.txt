@@ -14,3 +14,7 @@ target_link_libraries(paired_frames PRIVATE example_common example_gl_common ${C
 add_dependencies(gpumetrics_bench gpumetrics_cli paired_frames)
 target_compile_definitions(gpumetrics_bench PRIVATE
     GPUM_CLI_FILE="$<TARGET_FILE:gpumetrics_cli>" GPUM_PAIRED_FRAMES_FILE="$<TARGET_FILE:paired_frames>")
+
+add_library(bindings_reference SHARED bindings_reference.cpp)
+gpum_enable_warnings(bindings_reference)
+target_link_libraries(bindings_reference PRIVATE null_driver)

@@ -109,6 +109,11 @@ if(GPUM_NVIDIA_TOOLS)
 endif()
 add_subdirectory(conformance)
 
+add_executable(scenario bindings/scenario.c)
+gpum_enable_warnings(scenario)
+target_link_libraries(scenario PRIVATE example_print)
+add_test(NAME scenario COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bindings/compare.sh $<TARGET_FILE:scenario> $<TARGET_FILE:scenario>)
+
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 add_executable(example_minimal_disabled ${examples}/minimal/minimal.c ${examples}/common/headless.c ${examples}/common/print.c
     ${examples}/common/resources.c)
