@@ -8,7 +8,6 @@ function(gpum_add_guest_module target name)
     set_target_properties(${target} PROPERTIES
         OUTPUT_NAME ${name} CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON INSTALL_RPATH $ORIGIN)
     target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--no-undefined LINKER:-Bsymbolic)
-    install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
     add_dependencies(gpumetrics_cli ${target})
 endfunction()
 

@@ -15,7 +15,7 @@ foreach(target pvrscope_state pvrscope_archive pvrscope_double)
     gpum_enable_warnings(${target})
 endforeach()
 
-gpum_add_library(gpumetrics_with_archive pvrscope_archive)
+gpum_add_shared_library(gpumetrics_with_archive pvrscope_archive)
 set_target_properties(gpumetrics_with_archive PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/linked)
 
 gpum_add_test_program(powervr_test powervr_test.cpp ../doubles/host_clock.cpp)
