@@ -1,5 +1,20 @@
 include(CMakePackageConfigHelpers)
 
+# A distribution's cpp-httplib is a shared library with others behind it, which another machine may lack. Packages carry
+# them in a folder that only the command searches. They find each other through its DT_RPATH, which is inherited.
+function(gpum_install_needed_libraries component)
+    target_link_options(gpumetrics_cli PRIVATE LINKER:--disable-new-dtags)
+    install(CODE "set(folder \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_LIBDIR}/gpumetrics\")" CODE [[
+        file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "$<TARGET_FILE:gpumetrics_cli>" RESOLVED_DEPENDENCIES_VAR needed
+            PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|dl|gcc_s|gpumetrics|m|pthread|rt|stdc\\+\\+|z)\\.so")
+        file(MAKE_DIRECTORY "${folder}")
+        foreach(library IN LISTS needed)
+            cmake_path(GET library FILENAME name)
+            file(COPY_FILE "${library}" "${folder}/${name}")
+        endforeach()
+    ]] COMPONENT ${component} EXCLUDE_FROM_ALL)
+endfunction()
+
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gpumetrics)
 install(TARGETS gpumetrics EXPORT gpumetrics)
 install(DIRECTORY include/gpumetrics TYPE INCLUDE)
@@ -20,9 +35,20 @@ install(FILES ${PROJECT_BINARY_DIR}/gpumetrics.pc DESTINATION ${CMAKE_INSTALL_LI
 
 if(TARGET gpumetrics_cli)
     file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-    set_target_properties(gpumetrics_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+    set_target_properties(gpumetrics_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib};$ORIGIN/${bin_to_lib}/gpumetrics")
     install(TARGETS gpumetrics_cli gpumetrics_gl_observer gpumetrics_gl_preload gpumetrics_vulkan_layer
         LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
     install(FILES ${PROJECT_BINARY_DIR}/installed/VkLayer_GPUMETRICS_capture.json
         DESTINATION ${CMAKE_INSTALL_DATADIR}/vulkan/explicit_layer.d)
+    gpum_install_needed_libraries(bundled)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+    set(CPACK_GENERATOR TGZ)
+    set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+    set(CPACK_STRIP_FILES ON)
+    foreach(component Unspecified bundled)
+        list(APPEND CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} ${PROJECT_NAME} ${component} /)
+    endforeach()
+    include(CPack)
 endif()

@@ -137,4 +137,8 @@ if(NOT GPUM_SANITIZE)
     add_test(NAME headers COMMAND ${package}/headers.sh ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER}
         ${PROJECT_SOURCE_DIR}/include $<TARGET_PROPERTY:gpum::vulkan,INTERFACE_INCLUDE_DIRECTORIES>)
     gpum_add_driver_test(install lavapipe ${package}/install.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
+    if(GPUM_TEST_TOOLS)
+        add_test(NAME embed COMMAND ${package}/embed.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
+        set_tests_properties(embed PROPERTIES LABELS embed TIMEOUT 1800)
+    endif()
 endif()

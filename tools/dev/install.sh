@@ -1,14 +1,14 @@
 # shellcheck shell=bash disable=SC2034
 # What ./dev needs, and how it gets it.
 
-build_packages=(cmake g++ glslang-tools libcli11-dev libcpp-httplib-dev libprotozero-dev libspdlog-dev
+build_packages=(ccache cmake g++ glslang-tools libcli11-dev libcpp-httplib-dev libprotozero-dev libspdlog-dev
     libvulkan-dev libxxhash-dev libzstd-dev ninja-build nlohmann-json3-dev pkg-config)
 # Real programs for `gpumetrics run`, and a display for them.
 program_packages=(glmark2-es2-x11 glmark2-x11 godot3-runner mesa-utils vulkan-tools xauth xvfb)
 test_packages=("${program_packages[@]}" apitrace binutils catch2 libdrm-dev libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
     libze-dev locales make mesa-vulkan-drivers vulkan-validationlayers)
 test_packages+=(libimgui-dev libstb-dev)
-clang=19
+clang=22
 
 # Drivers and peers that the system does not package. They stay out of the checkout, and clones share them.
 tools_dir=${GPUM_TOOLS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/gpumetrics}

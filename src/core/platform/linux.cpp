@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -122,7 +123,9 @@ void* DynamicLibrary::address_of(const char* symbol) const {
 
 std::string library_holding(const void* address) {
     Dl_info info{};
-    return dladdr(address, &info) != 0 ? std::string(or_empty(info.dli_fname)) : std::string();
+    void* map = nullptr;
+    // dli_fname would be argv[0] for the program itself, and dlopen would search for a library of that name.
+    return dladdr1(address, &info, &map, RTLD_DL_LINKMAP) != 0 ? static_cast<const link_map*>(map)->l_name : "";
 }
 
 BackgroundThread::BackgroundThread(const char* name, std::function<void()> body)

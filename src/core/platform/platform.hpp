@@ -76,7 +76,7 @@ private:
     std::string error_;
 };
 
-// The file of the loaded library that holds `address`.
+// The file of the loaded library that holds `address`. It is empty for the program itself.
 std::string library_holding(const void* address);
 
 // It takes none of the process's signals, and keeps this library loaded. Destroying it waits for `body` to return.

@@ -9,9 +9,10 @@ namespace api {
 GPUM_PVRSCOPE_FUNCTIONS(GPUM_DECLARE) // NOLINT(readability-identifier-naming): the library's names
 } // namespace api
 
-Library::Library(){
+Library::Library() {
 #define GPUM_LINK(name, ...) call.name = api::name;
-    GPUM_PVRSCOPE_FUNCTIONS(GPUM_LINK)}
+    GPUM_PVRSCOPE_FUNCTIONS(GPUM_LINK)
+}
 
 #else
 

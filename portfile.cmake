@@ -1,0 +1,11 @@
+# With vcpkg.json, this makes the checkout an overlay port: vcpkg install gpumetrics --overlay-ports=CHECKOUT
+vcpkg_check_features(OUT_FEATURE_OPTIONS feature_options FEATURES tools GPUM_BUILD_CLI)
+vcpkg_cmake_configure(SOURCE_PATH "${CMAKE_CURRENT_LIST_DIR}" OPTIONS ${feature_options})
+vcpkg_cmake_install()
+vcpkg_cmake_config_fixup(CONFIG_PATH lib/cmake/gpumetrics)
+vcpkg_fixup_pkgconfig()
+if("tools" IN_LIST FEATURES)
+    vcpkg_copy_tools(TOOL_NAMES gpumetrics AUTO_CLEAN)
+endif()
+file(REMOVE_RECURSE "${CURRENT_PACKAGES_DIR}/debug/include" "${CURRENT_PACKAGES_DIR}/debug/share" "${CURRENT_PACKAGES_DIR}/share/doc")
+vcpkg_install_copyright(FILE_LIST "${CMAKE_CURRENT_LIST_DIR}/LICENSE")

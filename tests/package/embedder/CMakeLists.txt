@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.22)
+project(embedder C)
+
+if(USE_FETCH_CONTENT)
+    include(FetchContent)
+    FetchContent_Declare(gpumetrics SOURCE_DIR ${CHECKOUT})
+    FetchContent_MakeAvailable(gpumetrics)
+else()
+    add_subdirectory(${CHECKOUT} gpumetrics)
+endif()
+
+add_executable(scenario ${CHECKOUT}/tests/bindings/scenario.c ${CHECKOUT}/examples/common/print.c own_symbols.c)
+target_include_directories(scenario PRIVATE ${CHECKOUT}/examples/common)
+target_link_libraries(scenario PRIVATE gpumetrics::gpumetrics)
+install(TARGETS scenario)
