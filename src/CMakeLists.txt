@@ -20,6 +20,11 @@ endfunction()
 
 add_library(gpum_objects OBJECT ${sources})
 gpum_use_settings(gpum_objects)
+# Only here, since neither clang-tidy nor ccache takes GCC's precompiled headers.
+if(GPUM_SANITIZE)
+    target_precompile_headers(gpum_objects PRIVATE
+        <algorithm> <array> <atomic> <functional> <map> <memory> <mutex> <optional> <span> <string> <thread> <vector>)
+endif()
 
 function(gpum_use_pvrscope target)
     target_sources(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/sources/powervr/library.cpp)

@@ -529,10 +529,10 @@ private:
 #define GPUM_ZONE_NUMBERED(name, number)       \
     GPUM_SITE_NAMED(gpum_site_##number, name); \
     const ::gpumetrics::Zone gpum_zone_##number(gpum_site_##number)
-#define GPUM_ZONE_COUNTED(name, counter) GPUM_ZONE_NUMBERED(name, counter)
-// A zone from here to the end of the block, named by a literal or after its function.
-#define GPUM_ZONE(text) GPUM_ZONE_COUNTED("" text, __COUNTER__)
-#define GPUM_FUNCTION_ZONE() GPUM_ZONE_COUNTED(__func__, __COUNTER__)
+#define GPUM_ZONE_AT(name, line) GPUM_ZONE_NUMBERED(name, line)
+// A zone from here to the end of the block, named by a literal or after its function. One to a line.
+#define GPUM_ZONE(text) GPUM_ZONE_AT("" text, __LINE__)
+#define GPUM_FUNCTION_ZONE() GPUM_ZONE_AT(__func__, __LINE__)
 
 // The destructor closes it too, but can report a failed write only to the log.
 class Capture : public detail::Owner<gpum_capture> {

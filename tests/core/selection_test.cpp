@@ -93,7 +93,7 @@ TEST_CASE_METHOD(Selecting, "a selection past its limits is refused") {
 TEST_CASE_METHOD(Selecting, "any text resolves to names that select themselves, or to a user's error") {
     const std::array pieces{"simulated:", "cache.hits", "device.", "power", "*", "?", "&",    "=",
                             "level",      "l1",         "@",       "frame", ",", " ", "\xF8", "/"};
-    std::mt19937 random(1); // NOLINT(cert-msc51-cpp): the same texts on every run
+    std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): the same texts on every run
     int resolved = 0;
     for (int round = 0; round < 3000; ++round) {
         std::string text;

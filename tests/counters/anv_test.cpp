@@ -80,6 +80,7 @@ public:
         }
     }
 
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): never called through the base
     void start(const std::string& metrics, gpum_pass_mode mode = GPUM_PASSES_ROTATE) {
         Triangles::start(metrics, mode);
         resubmits_ = mode == GPUM_PASSES_RESUBMIT;

@@ -136,7 +136,7 @@ TEST_CASE_METHOD(Exports, "Chrome's JSON keeps nanoseconds and names") {
 
 TEST_CASE_METHOD(Exports, "a locale with decimal commas changes no byte, and is left as it was") {
     const std::string command = "localedef -i de_DE -f ISO-8859-1 " + scratch.path("de_DE");
-    REQUIRE(std::system(command.c_str()) == 0); // NOLINT(cert-env33-c)
+    REQUIRE(std::system(command.c_str()) == 0); // NOLINT(bugprone-command-processor)
     setenv("LOCPATH", scratch.path("").c_str(), 1);
     std::vector<std::string> plain;
     for (gpum_export_format format = 0; format <= GPUM_EXPORT_CSV; ++format) plain.push_back(export_of(file, format));

@@ -13,7 +13,7 @@ namespace {
 
 void run_shell(const std::string& command) {
     INFO(command);
-    REQUIRE(std::system(command.c_str()) == 0); // NOLINT(cert-env33-c)
+    REQUIRE(std::system(command.c_str()) == 0); // NOLINT(bugprone-command-processor)
 }
 
 struct Trace {

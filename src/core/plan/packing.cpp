@@ -125,7 +125,7 @@ std::vector<Pass> Packer::reshuffle(std::vector<Bundle>& bundles, size_t good_en
     std::vector<Pass> best = first_fit(bundles, pass_of);
     std::vector<Bundle> order = bundles;
     size_t latest_count = best.size();
-    std::minstd_rand random; // NOLINT(cert-msc51-cpp): a plan must be the same each time
+    std::minstd_rand random; // NOLINT(bugprone-random-generator-seed): a plan must be the same each time
     for (const int64_t start = effort_; best.size() > good_enough;) {
         const bool trails_driver = drivers_own != 0 && best.size() > drivers_own;
         if (effort_ - start > (trails_driver ? effort_to_match_the_driver : effort_for_reshuffling)) break;

@@ -96,10 +96,10 @@ void Scanner::add(uint32_t pid, int64_t now_ns) {
 
 // Listing a thousand processes costs more than the rest of a sample, so a few new ones are looked for by number.
 void Scanner::add_new_processes(int64_t now_ns) {
-    const std::optional<uint32_t> before =
-        std::exchange(newest_pid_, is_own_namespace_ ? newest_pid(procfs_) : std::nullopt);
-    if (before && newest_pid_ && *newest_pid_ - *before <= most_pids_probed && now_ns - listed_ns_ < youth_ns) {
-        for (uint32_t pid = *before; pid++ != *newest_pid_;) {
+    const std::optional<uint32_t> newest = is_own_namespace_ ? newest_pid(procfs_) : std::nullopt;
+    const std::optional<uint32_t> before = std::exchange(newest_pid_, newest);
+    if (before && newest && *newest - *before <= most_pids_probed && now_ns - listed_ns_ < youth_ns) {
+        for (uint32_t pid = *before; pid++ != *newest;) {
             if (is_process(procfs_, pid)) add(pid, now_ns);
         }
         return;

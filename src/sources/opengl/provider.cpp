@@ -24,12 +24,12 @@ void add_pci_identity(Device& device, std::string_view drm_file) {
     gpum_device_id& id = device.id;
     for (const std::string_view line : split(events, "\n")) {
         const std::string text(line);
-        // NOLINTBEGIN(cert-err34-c): a line that does not match is passed over
+        // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): a line that does not match is passed over
         if (std::sscanf(text.c_str(), "PCI_SLOT_NAME=%x:%x:%x.%x", &id.pci_domain, &id.pci_bus, &id.pci_device,
                         &id.pci_function) == 4)
             id.has_pci_address = 1;
         static_cast<void>(std::sscanf(text.c_str(), "PCI_ID=%x:%x", &device.vendor_id, &device.product_id));
-        // NOLINTEND(cert-err34-c)
+        // NOLINTEND(bugprone-unchecked-string-to-number-conversion)
     }
 }
 

@@ -167,12 +167,13 @@ void Connection::start_tasks() {
 Activities Connection::take_tasks(ActivityFeed::Urgency urgency) {
     const std::scoped_lock lock(mutex_);
     if (!tasks_) return {};
+    auto& tasks = *tasks_;
     if (urgency != ActivityFeed::Urgency::routine) {
         const std::span<const api::Packet> packets = read_packets();
-        tasks_->add(packets, platform::monotonic_ns());
+        tasks.add(packets, platform::monotonic_ns());
     }
-    if (urgency == ActivityFeed::Urgency::last) tasks_->abandon_open();
-    return tasks_->take();
+    if (urgency == ActivityFeed::Urgency::last) tasks.abandon_open();
+    return tasks.take();
 }
 
 void Connection::stop_tasks() noexcept {

@@ -9,7 +9,10 @@ else()
     add_subdirectory(${CHECKOUT} gpumetrics)
 endif()
 
-add_executable(scenario ${CHECKOUT}/tests/bindings/scenario.c ${CHECKOUT}/examples/common/print.c own_symbols.c)
+# A program's own zstd must neither clash with the library's nor be called by it.
+file(WRITE ${PROJECT_BINARY_DIR}/own_zstd.c "#include <stdlib.h>\nvoid* ZSTD_createCCtx(void) { abort(); }\n")
+
+add_executable(scenario ${CHECKOUT}/tests/bindings/scenario.c ${CHECKOUT}/examples/common/print.c ${PROJECT_BINARY_DIR}/own_zstd.c)
 target_include_directories(scenario PRIVATE ${CHECKOUT}/examples/common)
 target_link_libraries(scenario PRIVATE gpumetrics::gpumetrics)
 install(TARGETS scenario)
