@@ -37,3 +37,7 @@ if(GPUM_BUILD_BENCH)
 endif()
 
 include(cmake/install.cmake)
+
+if(SKBUILD_PROJECT_NAME STREQUAL "gpumetrics")
+    add_subdirectory(bindings/python)
+endif()

@@ -1,0 +1,119 @@
+"""The life of an object that the library owns."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import threading
+import warnings
+import weakref
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ._calls import outside_callbacks, run_postponed
+from ._errors import BusyError
+from .raw import lib
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+_objects: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
+
+
+class Guard:
+    """Held while reading memory that the library owns, and while freeing it."""
+
+    def __init__(self) -> None:
+        self._reset()
+
+    def _reset(self) -> None:
+        self._process = os.getpid()
+        self._lock = threading.RLock()
+        self._is_held = False
+
+    def __enter__(self) -> None:
+        if self._process != os.getpid():  # The thread that held it did not come through the fork.
+            self._reset()
+        self._lock.acquire()
+        if self._is_held:
+            self._lock.release()
+            raise BusyError("A signal handler, a finalizer or a log function used an object in the middle of a call.")
+        self._is_held = True
+
+    def __exit__(self, *exception: object) -> None:
+        self._is_held = False
+        self._lock.release()
+
+
+class Handle:
+    """Closed by `close`, at the end of a `with` block, when it is collected, or at exit."""
+
+    handle: Any
+    """For the functions of `gpumetrics.raw`."""
+
+    _closes_last: ClassVar[bool] = False
+    _needs_finalizing = False
+
+    def _own(self, handle: Any, *kept: object) -> None:
+        """`kept` lives as long as this does."""
+        self.handle = handle
+        self._kept = list(kept)
+        self._guard = Guard()
+        self._needs_finalizing = True
+        _objects[id(self)] = self
+
+    @classmethod
+    def _adopt(cls, handle: Any, *kept: object) -> Self:
+        self = cls.__new__(cls)
+        self._own(handle, *kept)
+        return self
+
+    def _destroy(self) -> None:
+        raise NotImplementedError
+
+    @property
+    def closed(self) -> bool:
+        """Also true of an object that was inherited through a fork."""
+        return not lib.gpum_handle_is_alive(self.handle.id)
+
+    def close(self) -> None:
+        """It may be repeated."""
+        with self._guard:
+            if not self.closed:
+                self._destroy()
+        self._kept = []
+
+    def _close_unasked(self) -> None:
+        self.close()
+
+    def _finalize(self) -> None:
+        self._needs_finalizing = False
+        try:
+            if not self.closed:
+                self._close_unasked()
+        except Exception as error:
+            warnings.warn(f"A {type(self).__name__} was not closed cleanly: {error}", RuntimeWarning, stacklevel=1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        if self._needs_finalizing:
+            outside_callbacks(self._finalize)
+
+    def __reduce__(self) -> Any:
+        raise TypeError(f"A {type(self).__name__} cannot be copied or pickled.")
+
+
+def _living() -> list[Handle]:
+    return [item for reference in _objects.valuerefs() if (item := reference()) is not None]
+
+
+@atexit.register
+def _close_all() -> None:
+    """While a capture's thread can still run Python, and with captures last, so that they get everything."""
+    run_postponed()
+    for item in sorted(reversed(_living()), key=lambda item: item._closes_last):
+        item._finalize()

@@ -1,0 +1,239 @@
+"""Sessions: what all have, those that use no graphics API, and those of CUDA and Level Zero."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from ._calls import call, get, get_struct, wait
+from ._context import Context, c_selection, default_context
+from ._enums import ClockState, PassMode
+from ._errors import Error, InvalidOperationError
+from ._handle import Handle
+from ._marshal import c_pointer, c_text, decode, new
+from ._plan import Plan, copy_plan
+from ._reader import Reader, create_reader
+from ._recorder import BaseRecorder, Name, Recorder, ReservedScope, claimed
+from .raw import ffi, lib
+
+AnyRecorder = TypeVar("AnyRecorder", bound=Recorder)
+
+
+@dataclass(frozen=True, slots=True)
+class SessionInfo:
+    clock_state: ClockState
+    clock_uncertainty_ns: int | None
+    dropped_scopes: int
+    submits_in_flight: int
+    query_slots: int
+    is_device_lost: bool
+    pass_count: int
+    disjoint_events: int
+
+
+class BaseSession(Handle):
+    """Measures scopes on one device."""
+
+    def _open(self, context: Context | None, create: Any, desc: Any, *more_outputs: Any) -> None:
+        self._context = context or default_context()
+        self._recorders: weakref.WeakSet[BaseRecorder] = weakref.WeakSet()
+        self._recorders_lock = threading.RLock()
+        self._next_frame = 0
+        handle = ffi.new("gpum_session*")
+        call(create, self._context.handle, desc, handle, *more_outputs)
+        self._own(handle[0])
+
+    def _begin(self, kind: type[AnyRecorder], begin: Any, *arguments: Any) -> AnyRecorder:
+        # Without the lock after a fork, where the call only fails and the lock's holder may be gone.
+        with contextlib.nullcontext() if self.closed else self._recorders_lock:
+            recorder = kind._adopt(get("gpum_recorder", begin, self.handle, *arguments), self)
+            self._recorders.add(recorder)
+        return recorder
+
+    def _call(self, function: Any, *arguments: Any) -> int:
+        """For the calls that submit a GL or CUDA session's recorder."""
+        return call(function, self.handle, *arguments)
+
+    def _destroy(self) -> None:
+        with self._recorders_lock, claimed(self._recorders):
+            call(lib.gpum_session_destroy, self.handle, 0)
+
+    def close(self, timeout: float | None = 10) -> None:
+        """Waits for submitted work and gives its results to the readers. After `timeout` seconds: a BusyError."""
+        if not self.closed:
+            with contextlib.suppress(Error):  # A session that cannot wait, as on a lost device, can be destroyed.
+                self.wait(timeout)
+        super().close()
+
+    def reader(self, max_rows: int = 0) -> Reader:
+        """Of the rows that finish from now on. It keeps `max_rows` unread ones, or the library's default number."""
+        return create_reader(lib.gpum_session_create_reader, self, max_rows)
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Waits until the readers have the results of everything submitted. False after `timeout` seconds."""
+        return bool(wait(lambda ns: self._call(lib.gpum_session_wait, ns), timeout) == lib.GPUM_SUCCESS)
+
+    def end_frame(self, frame: int | None = None) -> None:
+        """Ends this frame and all earlier ones. By default, the one after the last. NO_FRAME discards the work."""
+        frame = self._next_frame if frame is None else frame
+        try:
+            self._call(lib.gpum_session_end_frame, frame)
+        except Error:
+            self._used(frame)  # It may have ended all the same, as with a scope left open. A gap does no harm.
+            raise
+        self._used(frame)
+
+    def _used(self, frame: int) -> None:
+        if frame != lib.GPUM_NO_FRAME:
+            self._next_frame = max(self._next_frame, frame + 1)
+
+    def begin_pass(self, frame: int, index: int) -> None:
+        """Begins a pass of a replay. `passes` is the easier way."""
+        self._call(lib.gpum_session_begin_pass, frame, index)
+        self._used(frame)
+
+    def end_pass(self, timeout: float | None = None) -> bool:
+        """Waits for the pass's work. After a TimeoutError, call it again. False if the passes' scopes differed."""
+        result = wait(lambda ns: self._call(lib.gpum_session_end_pass, ns), timeout)
+        if result == lib.GPUM_NOT_READY:
+            raise TimeoutError("The pass's work has not finished.")
+        return bool(result == lib.GPUM_SUCCESS)
+
+    def passes(self, frame: int | None = None) -> Iterator[int]:
+        """Replays a frame: do the same work in each turn of `for _ in session.passes()`, and do not leave early."""
+        frame = self._next_frame if frame is None else frame
+        for index in range(self.info().pass_count):
+            self.begin_pass(frame, index)
+            yield index
+            self.end_pass()
+
+    def select(self, metrics: Iterable[str] | str) -> None:
+        """For recorders and frames that begin afterwards. An error keeps the old selection."""
+        self._call(lib.gpum_session_select, c_selection(metrics))
+
+    def plan(self) -> Plan:
+        return copy_plan(lib.gpum_session_get_plan, self.handle)
+
+    def pause(self) -> None:
+        """Recorders that begin while the session is paused start paused."""
+        call(lib.gpum_session_pause, self.handle)
+
+    def resume(self) -> None:
+        call(lib.gpum_session_resume, self.handle)
+
+    def info(self) -> SessionInfo:
+        return decode(SessionInfo, get_struct("gpum_session_info", lib.gpum_session_get_info, self.handle))
+
+    def intern(self, text: str) -> Name:
+        """Looks a scope's name up once. It is good for every session of the context."""
+        return Name(get("gpum_name", lib.gpum_name_intern, self._context.handle, c_text(text)).id)
+
+    def reserve_scope(self, name: str, parent: ReservedScope | None = None) -> ReservedScope:
+        parent_handle = {"id": parent.id if parent else 0}
+        return ReservedScope(get("gpum_scope", lib.gpum_scope_reserve, self.handle, parent_handle, c_text(name)).id)
+
+
+def c_recorders(recorders: Iterable[Recorder]) -> dict[str, Any]:
+    """The fields that every submit's description has."""
+    handles = [recorder.handle for recorder in recorders]
+    return {"recorders": ffi.new("gpum_recorder[]", handles), "recorder_count": len(handles)}
+
+
+class DeviceSession(BaseSession):
+    """A session on a device of yours, which must outlive it. Python cannot see that, so only `close` destroys it."""
+
+    def _close_unasked(self) -> None:
+        raise InvalidOperationError("Its device may be gone, so it is leaked. Close it before you destroy the device.")
+
+
+class ImmediateSession(BaseSession):
+    """A session on the context that is current, with one recorder that `end_frame` submits."""
+
+    def _open(self, context: Context | None, create: Any, desc: Any, *more_outputs: Any) -> None:
+        handle = ffi.new("gpum_recorder*")
+        super()._open(context, create, desc, handle)
+        self.recorder = BaseRecorder()
+        self.recorder._bind(handle[0])
+        self._recorders.add(self.recorder)
+        self.scope = self.recorder.scope
+
+    def _call(self, function: Any, *arguments: Any) -> int:
+        with claimed([self.recorder]):
+            return super()._call(function, *arguments)
+
+
+class _SubmittingSession(BaseSession):
+    def record(self, commands: Any = None) -> Recorder:
+        """Begins a recorder. `commands` is an address: a Level Zero command list, or one for your own sources."""
+        return self._begin(Recorder, lib.gpum_recorder_begin, c_pointer(commands))
+
+    def submit(self, *recorders: Recorder, frame: int = 0, queue: str | None = None) -> None:
+        """Says that the recorders' work is on its way. By default it is in the frame after the last that was ended."""
+        desc = new("gpum_submit_desc", **c_recorders(recorders), frame=frame, queue=c_text(queue))
+        with claimed(recorders):
+            call(lib.gpum_session_submit, self.handle, desc)
+
+
+class Session(_SubmittingSession):
+    """A session that uses no graphics API: for "simulated", "process" and your own sources."""
+
+    def __init__(
+        self,
+        metrics: Iterable[str] | str | None = None,
+        *,
+        pass_mode: PassMode = PassMode.ROTATE,
+        clock_source: str | None = None,
+        max_scopes: int = 0,
+        context: Context | None = None,
+    ) -> None:
+        desc = new(
+            "gpum_session_desc",
+            metrics=c_selection(metrics),
+            pass_mode=pass_mode,
+            clock_source=c_text(clock_source),
+            max_scopes=max_scopes,
+        )
+        self._open(context, lib.gpum_session_create, desc)
+
+
+class LevelZeroSession(_SubmittingSession, DeviceSession):
+    """Hardware counters for scopes on Level Zero command lists. The two handles are addresses."""
+
+    def __init__(
+        self,
+        ze_context: Any,
+        ze_device: Any,
+        metrics: Iterable[str] | str | None = None,
+        *,
+        pass_mode: PassMode = PassMode.ROTATE,
+        max_scopes: int = 0,
+        context: Context | None = None,
+    ) -> None:
+        desc = new(
+            "gpum_ze_session_desc",
+            context=c_pointer(ze_context),
+            device=c_pointer(ze_device),
+            metrics=c_selection(metrics),
+            pass_mode=pass_mode,
+            max_scopes=max_scopes,
+        )
+        self._open(context, lib.gpum_ze_session_create, desc)
+
+
+class CudaSession(ImmediateSession):
+    """Hardware counters for scopes on the current CUDA context, such as PyTorch's or CuPy's after their first work."""
+
+    def __init__(
+        self,
+        metrics: Iterable[str] | str | None = None,
+        *,
+        pass_mode: PassMode = PassMode.ROTATE,
+        max_ranges: int = 0,
+        context: Context | None = None,
+    ) -> None:
+        desc = new("gpum_cuda_session_desc", metrics=c_selection(metrics), pass_mode=pass_mode, max_ranges=max_ranges)
+        self._open(context, lib.gpum_cuda_session_create, desc)
