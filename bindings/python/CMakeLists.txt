@@ -12,11 +12,14 @@ set_target_properties(gpum_python PROPERTIES
 # A wheel holds no symlinks, so the library's file takes the name that programs ask for.
 get_target_property(soversion gpumetrics SOVERSION)
 set_target_properties(gpumetrics PROPERTIES VERSION ${soversion})
+set_target_properties(gpumetrics_cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 
 install(TARGETS gpum_python LIBRARY DESTINATION . COMPONENT python)
 install(TARGETS gpumetrics gpumetrics_cli gpumetrics_gl_observer gpumetrics_gl_preload gpumetrics_vulkan_layer
     RUNTIME DESTINATION bin COMPONENT python
     LIBRARY DESTINATION lib COMPONENT python NAMELINK_SKIP)
+install(FILES ${PROJECT_BINARY_DIR}/share/vulkan/explicit_layer.d/VkLayer_GPUMETRICS_capture.json
+    DESTINATION share/vulkan/explicit_layer.d COMPONENT python)
 
 # A distribution's cpp-httplib is a shared library with others behind it, which another machine may lack. Those that
 # manylinux does not promise go into the wheel. They find each other through the command's DT_RPATH, which is inherited.

@@ -198,8 +198,8 @@ static PyObject* bound_once_get(BoundOnce* self, PyObject* instance, PyObject* t
 
 static int add_zone_methods(PyObject* module) {
     static PyType_Slot slots[] = {{Py_tp_descr_get, bound_once_get}, {0}};
-    static PyType_Spec spec = {"gpumetrics._native.BoundOnce", sizeof(BoundOnce), 0,
-                               Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    static PyType_Spec spec = {"gpumetrics._native.BoundOnce", sizeof(BoundOnce), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                               slots};
     PyTypeObject* type = add_type(module, &spec);
     for (int i = 0; i < method_count; ++i) {
         BoundOnce* method = type != NULL ? (BoundOnce*)PyType_GenericAlloc(type, 0) : NULL;

@@ -41,5 +41,5 @@ def declarations() -> str:
 if __name__ == "__main__":
     ffi = cffi.FFI()
     ffi.cdef(declarations())
-    ffi.set_source("gpumetrics._declarations", None)  # type: ignore[arg-type]
+    ffi.set_source("gpumetrics._declarations", None)
     ffi.emit_python_code(sys.argv[1])

@@ -5,6 +5,7 @@ from ._batch import Batch, Event, Frame, Row, Stream, SubmitRecord, Track
 from ._capture import Capture, CaptureFile, CaptureInfo, FileInfo, FlightRecorder
 from ._catalog import Group, Instance, Metric, Option, OptionRange, Prototype, Reading, Source, SourceInfo
 from ._context import Context, Device, DeviceId, Provider, default_context, devices, providers
+from ._cuda import CudaSession
 from ._enums import (
     Aggregation,
     Availability,
@@ -53,7 +54,7 @@ from ._plan import Column, Conflict, PassMetric, Plan
 from ._reader import Reader
 from ._recorder import BaseRecorder, Name, Recorder, ReservedScope
 from ._sampler import Sampler, SamplerInfo
-from ._session import BaseSession, CudaSession, LevelZeroSession, Session, SessionInfo
+from ._session import BaseSession, LevelZeroSession, Session, SessionInfo
 from ._stats import Entry, Series, Snapshot, Stats, Summary
 
 __version__ = _text(raw.lib.gpum_version_string())

@@ -288,7 +288,7 @@ class Batch:
 
     @property
     def event_array(self) -> NDArray[np.void]:
-        """A structured view with gpum_event's numbers. `event_name` spells a `name_id`, and `track` indexes `tracks`."""
+        """A structured view of the events. `event_name` spells a `name_id`, and `track` indexes `tracks`."""
         return view(self._lease, self._c.events, self._c.event_count, stride=self._c.event_stride)
 
     def event_name(self, name_id: int) -> str:

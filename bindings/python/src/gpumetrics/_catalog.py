@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from ._arrays import Value, value_of
 from ._calls import call, get, get_struct
-from ._context import Context, Device, DeviceId, c_device, c_selection, default_context
+from ._context import Context, Device, DeviceId, c_device, c_selection, default_context, joined
+from ._cupti import load_cupti_for
 from ._enums import (
     Aggregation,
     Category,
@@ -151,6 +152,7 @@ class Source(Handle):
         context: Context | None = None,
     ) -> None:
         context = context or default_context()
+        selection = None if selection is None else joined(selection)
         desc = new(
             "gpum_source_desc",
             type=type,
@@ -163,6 +165,7 @@ class Source(Handle):
             selection=c_selection(selection),
             chip=c_text(chip),
         )
+        load_cupti_for(name, selection, None if chip is None else "nvidia.range")
         self._own(get("gpum_source", lib.gpum_source_create, context.handle, desc), context)
 
     @classmethod

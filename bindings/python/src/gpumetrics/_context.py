@@ -9,6 +9,7 @@ from uuid import UUID
 
 from . import _native
 from ._calls import call, get, get_struct, log_sinks
+from ._cupti import load_packaged_cupti
 from ._enums import Availability, DeviceType, GraphicsApi, LogLevel, SourceType
 from ._handle import Handle
 from ._marshal import StrPath, c_path, c_pointer, c_text, decode, new, text
@@ -118,6 +119,7 @@ class Context(Handle):
     def providers(self, device: Device | DeviceId | None = None) -> list[Provider]:
         """Every provider, and whether it can start on the device."""
         device_id = ffi.new("gpum_device_id*", c_device(device))
+        load_packaged_cupti()
         with self._guard:
             return [
                 decode(Provider, get_struct("gpum_provider_info", lib.gpum_provider_probe, self.handle, i, device_id))

@@ -1,6 +1,7 @@
 """The ABI's enumerations. `str` and `format` give the library's lower-case names."""
 
 from enum import IntEnum, IntFlag
+from typing import Any
 
 from .raw import ffi, lib
 
@@ -228,7 +229,7 @@ class FrameSeries(IntEnum):
     INTERVAL = lib.GPUM_SERIES_INTERVAL
 
 
-_TO_STRING = {
+_TO_STRING: dict[type, Any] = {
     Result: lib.gpum_result_string,
     Status: lib.gpum_status_string,
     Storage: lib.gpum_storage_string,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ._calls import call, get, get_struct
 from ._context import Context, default_context, joined
+from ._cupti import load_cupti_for
 from ._decorators import decorate_whole
 from ._enums import EventKind
 from ._errors import InvalidOperationError, error_for
@@ -46,7 +47,9 @@ class Timeline(Handle):
         context: Context | None = None,
     ) -> None:
         context = context or default_context()
-        desc = new("gpum_timeline_desc", is_paused=paused, buffer_bytes=buffer_bytes, activity=c_text(joined(activity)))
+        sources = joined(activity)
+        desc = new("gpum_timeline_desc", is_paused=paused, buffer_bytes=buffer_bytes, activity=c_text(sources))
+        load_cupti_for(sources)
         self._own(get("gpum_timeline", lib.gpum_timeline_create, context.handle, desc), context)
 
     def _destroy(self) -> None:

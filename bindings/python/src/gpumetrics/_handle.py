@@ -107,13 +107,10 @@ class Handle:
         raise TypeError(f"A {type(self).__name__} cannot be copied or pickled.")
 
 
-def _living() -> list[Handle]:
-    return [item for reference in _objects.valuerefs() if (item := reference()) is not None]
-
-
 @atexit.register
 def _close_all() -> None:
     """While a capture's thread can still run Python, and with captures last, so that they get everything."""
     run_postponed()
-    for item in sorted(reversed(_living()), key=lambda item: item._closes_last):
+    newest_first = [item for reference in reversed(_objects.valuerefs()) if (item := reference()) is not None]
+    for item in sorted(newest_first, key=lambda item: item._closes_last):
         item._finalize()

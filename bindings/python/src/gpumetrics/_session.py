@@ -1,4 +1,4 @@
-"""Sessions: what all have, those that use no graphics API, and those of CUDA and Level Zero."""
+"""Sessions: what all have, those that use no graphics API, and Level Zero's."""
 
 from __future__ import annotations
 
@@ -222,18 +222,3 @@ class LevelZeroSession(_SubmittingSession, DeviceSession):
             max_scopes=max_scopes,
         )
         self._open(context, lib.gpum_ze_session_create, desc)
-
-
-class CudaSession(ImmediateSession):
-    """Hardware counters for scopes on the current CUDA context, such as PyTorch's or CuPy's after their first work."""
-
-    def __init__(
-        self,
-        metrics: Iterable[str] | str | None = None,
-        *,
-        pass_mode: PassMode = PassMode.ROTATE,
-        max_ranges: int = 0,
-        context: Context | None = None,
-    ) -> None:
-        desc = new("gpum_cuda_session_desc", metrics=c_selection(metrics), pass_mode=pass_mode, max_ranges=max_ranges)
-        self._open(context, lib.gpum_cuda_session_create, desc)

@@ -1,4 +1,4 @@
-"""The C ABI as it is, through cffi. The headers are its reference. An object's `handle` is what these functions take."""
+"""The C ABI as it is, through cffi. The headers are its reference. Its functions take an object's `handle`."""
 
 from typing import Any
 

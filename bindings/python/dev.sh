@@ -1,0 +1,88 @@
+#!/usr/bin/env bash
+# Usage: dev.sh generate | test [PYTEST_OPTION...] | lint [--fix] | bench [--format json]
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+# shellcheck source=tools/dev/install.sh
+source tools/dev/install.sh
+
+here=bindings/python
+work=$PWD/build/python
+venv=$tools_dir/python
+python=$venv/bin/python
+GPUM_BUILD_DIR=$(realpath -m "${GPUM_BUILD_DIR:-build/default}")
+export GPUM_BUILD_DIR PYTHONPYCACHEPREFIX=$work/pycache
+
+install_tools() {
+    install_packages gcc python3-dev python3-pip python3-venv "$@"
+    mkdir -p "$work"
+    if ! cmp -s $here/requirements-dev.txt "$venv/.installed" || [[ ! -x $python ]]; then
+        echo "Installing into $venv: $here/requirements-dev.txt" >&2
+        python3 -m venv --clear --without-pip "$venv"
+        python3 -m pip --python "$python" install --quiet --no-compile --no-deps --root-user-action=ignore \
+            --requirement $here/requirements-dev.txt >&2
+        cp $here/requirements-dev.txt "$venv/.installed"
+    fi
+    c_flags=(-std=c99 -Iinclude -isystem "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')"
+        -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+}
+
+# Lays the package out as the wheel does, around a library that is already built.
+stage() {
+    local package=$work/site/gpumetrics
+    [[ -f $GPUM_BUILD_DIR/lib/$1 ]] || fail "$GPUM_BUILD_DIR has no lib/$1. Build it, or set GPUM_BUILD_DIR."
+    rm -rf "$package"
+    mkdir -p "$package"
+    ln -s "$PWD/$here"/src/gpumetrics/*.py "$GPUM_BUILD_DIR"/{bin,lib} "$package"
+    cc "${c_flags[@]}" -Werror -O3 -DNDEBUG -shared -fPIC -fno-plt -fvisibility=hidden $here/native/*.c \
+        -L"$package/lib" -lgpumetrics -Wl,-rpath,"$package/lib" -o "$package/_native.abi3.so"
+    export PYTHONPATH=$work/site
+}
+
+command_generate() {
+    install_tools
+    "$python" $here/tools/generate.py $here/src/gpumetrics/_declarations.py
+}
+
+command_test() {
+    install_tools "${build_packages[@]}" git libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri mesa-vulkan-drivers \
+        mesa-utils vulkan-tools xauth xvfb
+    stage libgpumetrics.so
+    "$python" -m pytest --quiet "$@"
+}
+
+command_lint() {
+    install_tools "clang-format-$clang" "clang-tidy-$clang" shellcheck
+    if [[ $* == --fix ]]; then
+        "$venv/bin/ruff" check --quiet --fix --exit-zero $here
+        "$venv/bin/ruff" format --quiet $here
+        "clang-format-$clang" -i $here/native/*
+    fi
+    "$python" $here/tools/generate.py "$work/_declarations.py" >/dev/null
+    cmp -s "$work/_declarations.py" $here/src/gpumetrics/_declarations.py ||
+        fail "The declarations are stale. Run $here/dev.sh generate."
+    "$venv/bin/ruff" check --quiet $here
+    "$venv/bin/ruff" format --quiet --diff $here
+    "$python" -m mypy
+    shellcheck --external-sources $here/dev.sh
+    "clang-format-$clang" --dry-run --Werror $here/native/*
+    "clang-tidy-$clang" --quiet --header-filter=/native/ $here/native/*.c -- "${c_flags[@]}" \
+        2> >(grep -v ' generated\.$' >&2)
+}
+
+command_bench() {
+    install_tools iproute2
+    # Tracy's binding is packaged for only this Python.
+    install_conda tracy-python tracy-profiler-client-python=0.13.1 python=3.14 numpy=2.5 cffi=2.1
+    stage libbindings_reference.so
+    # Tracy's client announces itself on the network and cannot be told not to, so it gets none but loopback.
+    # shellcheck disable=SC2016
+    TRACY_ONLY_LOCALHOST=1 TRACY_ONLY_IPV4=1 TRACY_NO_SYS_TRACE=1 PATH=$PATH:/usr/sbin \
+        unshare --net --map-root-user sh -c 'ip link set lo up && exec "$0" "$@"' \
+        "$python" $here/tools/bench.py --tracy-python "$tools_dir/tracy-python/bin/python" "$@"
+}
+
+case ${1:-} in
+generate | test | lint | bench) "command_$1" "${@:2}" ;;
+*) fail "Usage: $here/dev.sh generate | test | lint [--fix] | bench [--format json]" ;;
+esac

@@ -1,0 +1,86 @@
+import logging
+
+import pytest
+
+import gpumetrics
+from gpumetrics import Availability, OptionType, Status
+from support import COUNTERS
+
+
+@pytest.fixture
+def source():
+    return gpumetrics.Source("simulated")
+
+
+def test_metrics_are_found_by_pattern_name_index_and_id(source):
+    metric = source.metric("device.power")
+    assert (metric.unit, metric.source) == ("W", "simulated")
+    assert source.metrics("device.pow*") == [metric]
+    assert source.metric(metric.index) == source.metric_by_id(metric.group, metric.id) == metric
+    assert source.read(metric) == (120.5, Status.VALID)
+    assert source.read("simulated:throttled").value is False
+    assert source.metrics("nothing*") == []
+
+
+def test_an_error_has_the_librarys_code_and_message(source):
+    with pytest.raises(LookupError, match="simulated:pixels") as caught:
+        source.metric("simulated:pixles")
+    assert isinstance(caught.value, gpumetrics.NotFoundError)
+    assert caught.value.code == gpumetrics.Result.NOT_FOUND
+
+
+@pytest.mark.parametrize(
+    ("key", "error"),
+    [("a\0b", ValueError), ("\ud800", UnicodeError), (-1, OverflowError), (1.5, TypeError), (9999, gpumetrics.Error)],
+)
+def test_bad_arguments_raise(source, key, error):
+    with pytest.raises(error):
+        source.metric(key)
+
+
+def test_instances_keep_64_bit_options_and_can_be_removed(source):
+    (prototype,) = source.prototypes("*cache.hits")
+    widest = next(option for option in prototype.options if option.symbol == "address").ranges[-1].max
+    instance = source.instantiate(prototype, {"address": widest, OptionType.DISAGGREGATION: 1}, unit="µ")
+    assert widest > 2**32
+    assert f"address={widest}" in instance.uri
+    assert (instance.unit, instance.metric) == ("µ", None)
+    assert source.instances() == [instance]
+    source.remove_instance(instance)
+    assert source.instances() == []
+
+
+def test_plans_and_selections(source):
+    plan = source.plan(COUNTERS)
+    assert [[metric.column for metric in each] for each in plan.passes] == [[0, 1], [2]]
+    assert [conflict.pass_index for conflict in plan.conflicts] == [1]
+    assert [column.name for column in source.select(COUNTERS)] == COUNTERS
+
+
+def test_a_composite_leads_back_to_its_children(source):
+    composite = gpumetrics.Source.composite(source, gpumetrics.Source("process"))
+    assert [child.info().name for child in composite.children()] == ["simulated", "process"]
+    assert composite.metric("process.resident_memory").child == 1
+
+
+def test_devices_and_providers():
+    device = next(device for device in gpumetrics.devices() if "llvmpipe" in device.name)
+    assert gpumetrics.Source("vulkan", device=device).info().device == device.id
+    providers = {each.name: each for each in gpumetrics.Context(disabled_sources=["vulkan"]).providers()}
+    assert providers["vulkan"].availability == Availability.DISABLED
+    assert providers["process"].availability == Availability.AVAILABLE
+
+
+def test_a_selection_is_split():
+    parts = gpumetrics.default_context().split_selection("gpu.duration,device.power", gpumetrics.GraphicsApi.VULKAN)
+    assert parts == ("gpu.duration", "device.power")
+
+
+def test_the_log_reaches_logging(caplog):
+    with gpumetrics.Session("simulated:triangles") as session, session.record() as recorder:
+        scope = recorder.scope("outer").__enter__()
+        with pytest.raises(gpumetrics.InvalidOperationError):
+            recorder.end()
+        recorder = None
+    assert scope.id != 0
+    assert [(record.name, record.levelno) for record in caplog.records][:1] == [("gpumetrics", logging.ERROR)]

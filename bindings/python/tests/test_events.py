@@ -1,0 +1,180 @@
+import asyncio
+import contextlib
+import inspect
+import threading
+
+import numpy as np
+import pytest
+
+import gpumetrics
+from gpumetrics import EventKind, span, zone
+
+SIGNS = {EventKind.ZONE_BEGIN: "+", EventKind.ZONE_END: "-", EventKind.SPAN_BEGIN: "<", EventKind.SPAN_END: ">"}
+
+
+@pytest.fixture
+def timeline():
+    with gpumetrics.Timeline() as timeline:
+        yield timeline
+
+
+@pytest.fixture
+def events(timeline):
+    reader = timeline.reader()
+
+    def events():
+        timeline.flush()
+        return [event for batch in reader.drain() for event in batch.events()]
+
+    return events
+
+
+def spell(events):
+    return " ".join(SIGNS.get(event.kind, "") + event.name.rpartition(".")[2] for event in events)
+
+
+def test_zones_nest_recurse_and_end_on_an_exception(events):
+    @zone
+    def down(depth):
+        return down(depth - 1) if depth else 1 / 0
+
+    with pytest.raises(ZeroDivisionError):
+        down(99)
+    assert spell(events()) == " ".join(["+down"] * 100 + ["-down"] * 100)
+
+
+def test_zones_work_for_methods_exit_stacks_and_names_made_at_run_time(events):
+    class Game:
+        @zone("tick")
+        def tick(self, *, step):
+            return self, step
+
+    game = Game()
+    assert game.tick(step=2) == (game, 2)
+    assert list(inspect.signature(game.tick).parameters) == ["step"]
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(zone("".join(["a", "é"])))
+        gpumetrics.next_zone("b")
+    assert spell(events()) == "+tick -tick +aé -aé +b -b"
+
+
+def test_many_short_lived_names_are_not_confused(events):
+    for number in range(3000):
+        gpumetrics.mark(f"n{number}")
+    assert [event.name for event in events()] == [f"n{number}" for number in range(3000)]
+
+
+def test_a_generator_has_a_zone_for_each_stretch(events):
+    @zone
+    def echo():
+        try:
+            sent = yield 1
+            yield sent
+        except KeyError:
+            return "caught"
+
+    generator = echo()
+    assert next(generator) == 1
+    gpumetrics.mark("between")
+    assert generator.send(2) == 2
+    with pytest.raises(StopIteration, match="caught"):
+        generator.throw(KeyError())
+    assert inspect.isgeneratorfunction(echo)
+    assert spell(events()) == "+echo -echo between +echo -echo +echo -echo"
+
+
+def test_overlapping_coroutines_each_get_a_span(events):
+    @zone
+    async def task(number):
+        await asyncio.sleep(0)
+        return number
+
+    async def both():
+        return await asyncio.gather(task(1), task(2))
+
+    assert inspect.iscoroutinefunction(task)
+    assert asyncio.run(both()) == [1, 2]
+    first, second, *ends = recorded = events()
+    assert spell(recorded) == "<task <task >task >task"
+    assert [end.start_ns for end in ends] == [first.time_ns, second.time_ns]
+
+
+def test_an_async_generator_is_closed_inside_its_span(events):
+    @zone
+    async def numbers():
+        try:
+            yield (yield 1)
+        finally:
+            await asyncio.sleep(0)
+            gpumetrics.mark("cleanup")
+
+    async def consume():
+        async with contextlib.aclosing(numbers()) as generator:
+            return await anext(generator), await generator.asend(5)
+
+    assert asyncio.run(consume()) == (1, 5)
+    assert spell(events()) == "<numbers cleanup >numbers"
+
+
+def test_a_zone_across_a_yield_warns_and_stays_nested(events):
+    def leaky():
+        with zone("inner"):
+            yield
+
+    generator = leaky()
+    next(generator)
+    with zone("consumer"), pytest.warns(RuntimeWarning, match="span"):
+        next(generator, None)
+    assert spell(events()) == "+inner +consumer -consumer -inner"
+
+
+def test_a_span_ends_on_another_thread(events):
+    thread = threading.Thread(target=span("job").begin().end)
+    thread.start()
+    thread.join()
+    begin, end = events()
+    assert (end.start_ns, end.track.thread_id) == (begin.time_ns, thread.native_id)
+
+
+def test_threads_have_their_own_zones(events):
+    barrier = threading.Barrier(4)
+
+    def work():
+        with zone("shared"):
+            barrier.wait()
+
+    threads = [threading.Thread(target=work) for _ in range(4)]
+    for step in (threading.Thread.start, threading.Thread.join):
+        for thread in threads:
+            step(thread)
+    ends = [event for event in events() if event.kind == EventKind.ZONE_END and event.start_ns]
+    assert {event.track.thread_id for event in ends} == {thread.native_id for thread in threads}
+
+
+def test_values_stay_exact(timeline):
+    reader = timeline.reader()
+    for number in (2**63 - 1, np.int32(-1), np.float32(0.5)):
+        gpumetrics.value("number", number)
+    with pytest.raises(OverflowError):
+        gpumetrics.value("number", 2**63)
+    timeline.flush()
+    frame = reader.events_to_pandas()
+    assert frame["integer"].dropna().tolist() == [2**63 - 1, -1]
+    assert frame["float"].dropna().tolist() == [0.5]
+    assert frame["bytes"].isna().all()
+
+
+def test_a_paused_timeline_records_nothing(timeline, events):
+    timeline.pause()
+    with zone("no"), span("no"):
+        assert timeline.info().is_paused
+        timeline.resume()
+    now = gpumetrics.now_ns()
+    assert gpumetrics.record_event(EventKind.MARK, "yes", time_ns=now)
+    assert [(event.name, event.time_ns) for event in events()] == [("yes", now)]
+
+
+@pytest.mark.parametrize(("name", "error"), [(1, TypeError), ([], TypeError), ("a\0", ValueError)])
+def test_bad_names_raise(name, error):
+    with pytest.raises(error):
+        zone(name)

@@ -1,0 +1,50 @@
+import os
+import signal
+import threading
+import time
+
+import pytest
+
+import gpumetrics
+
+
+@pytest.fixture
+def sampler():
+    return gpumetrics.Sampler("simulated:triangles", period=0.001)
+
+
+def test_a_wait_times_out(sampler):
+    start = time.monotonic()
+    assert sampler.reader().wait(0.12) is None
+    assert time.monotonic() - start >= 0.12
+
+
+def test_a_wait_in_the_library_lets_other_threads_run(sampler):
+    reader = sampler.reader()
+    batch = gpumetrics.raw.ffi.new("gpum_batch*", {"struct_size": gpumetrics.raw.ffi.sizeof("gpum_batch")})
+    threading.Timer(0.02, sampler.tick).start()
+    assert gpumetrics.raw.lib.gpum_reader_wait(reader.handle, 20 * 10**9, batch) == gpumetrics.Result.SUCCESS
+    gpumetrics.raw.lib.gpum_batch_release(batch.handle)
+
+
+def test_ctrl_c_ends_a_wait(sampler):
+    reader = sampler.reader()
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    start = time.monotonic()
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        reader.wait(20)
+    signal.signal(signal.SIGINT, previous)
+    assert time.monotonic() - start < 5
+    sampler.tick()
+    assert len(reader.wait()) == 1
+
+
+def test_iteration_ends_when_another_thread_closes_the_sampler(sampler):
+    reader = sampler.reader()
+    assert sampler.start().info().is_running
+    first = reader.wait()
+    threading.Timer(0.02, sampler.close).start()
+    frames = [frame for batch in [first, *reader] for frame in batch.frames]
+    assert frames == list(range(len(frames)))
+    assert reader.ended
