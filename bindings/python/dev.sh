@@ -48,7 +48,8 @@ command_test() {
     install_tools "${build_packages[@]}" git libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri mesa-vulkan-drivers \
         mesa-utils vulkan-tools xauth xvfb
     stage libgpumetrics.so
-    "$python" -m pytest --quiet "$@"
+    # The wheel's build would say gcc and g++, and so miss what a compiler cache has from CMake's own choice.
+    CC=${CC:-cc} CXX=${CXX:-c++} "$python" -m pytest --quiet "$@"
 }
 
 command_lint() {

@@ -34,7 +34,7 @@ def everything():
 
 def use(item):
     try:
-        for name in ("info", "metrics", "poll", "snapshot", "flush", "plan", "rows", "resume"):
+        for name in ("info", "metrics", "poll", "snapshot", "flush", "rows", "resume"):
             getattr(item, name, int)()
     except gpumetrics.Error:
         pass

@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ["GPUM_BUILD_DIR"])
 EXAMPLES = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.MULTILINE | re.DOTALL)
 
-# Two passes: the first two, then the third.
+# Two passes. Only the first has triangles, and only the second has pixels.
 COUNTERS = ["simulated:render/cycles", "simulated:triangles", "simulated:pixels"]
 
 

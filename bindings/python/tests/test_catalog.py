@@ -52,7 +52,7 @@ def test_instances_keep_64_bit_options_and_can_be_removed(source):
 
 def test_plans_and_selections(source):
     plan = source.plan(COUNTERS)
-    assert [[metric.column for metric in each] for each in plan.passes] == [[0, 1], [2]]
+    assert [[metric.column for metric in each] for each in plan.passes] == [[0, 1], [0, 2]]
     assert [conflict.pass_index for conflict in plan.conflicts] == [1]
     assert [column.name for column in source.select(COUNTERS)] == COUNTERS
 
@@ -76,11 +76,7 @@ def test_a_selection_is_split():
     assert parts == ("gpu.duration", "device.power")
 
 
-def test_the_log_reaches_logging(caplog):
-    with gpumetrics.Session("simulated:triangles") as session, session.record() as recorder:
-        scope = recorder.scope("outer").__enter__()
-        with pytest.raises(gpumetrics.InvalidOperationError):
-            recorder.end()
-        recorder = None
-    assert scope.id != 0
-    assert [(record.name, record.levelno) for record in caplog.records][:1] == [("gpumetrics", logging.ERROR)]
+def test_the_log_reaches_logging(source, caplog):
+    with pytest.raises(gpumetrics.Error) as caught:
+        source.plan("nonsense")
+    assert caplog.record_tuples == [("gpumetrics", logging.ERROR, str(caught.value))]

@@ -1,6 +1,7 @@
 import ctypes
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import moderngl
 import pytest
@@ -81,8 +82,8 @@ def test_a_session_may_be_collected_away_from_its_context(draw):
 
 
 def test_no_context_is_an_error():
-    with pytest.raises(gpumetrics.InvalidOperationError, match="current"):
-        gpumetrics.GLSession()
+    with pytest.raises(gpumetrics.InvalidOperationError, match="current"), ThreadPoolExecutor() as threads:
+        threads.submit(gpumetrics.GLSession).result()
 
 
 def test_glx_needs_no_set_up_either():

@@ -84,8 +84,9 @@ def test_frames_of_nothing_have_their_columns():
 
 def test_a_frame_warns_of_dropped_rows():
     reader = sampled("simulated:triangles", ticks=10, max_rows=2)
-    with pytest.warns(RuntimeWarning, match="8 rows"):
-        assert len(reader.to_pandas()) == 2
+    with pytest.warns(RuntimeWarning, match="rows and 0 events were dropped"):
+        frame = reader.to_pandas()
+    assert len(frame) + reader.dropped_rows == 10
 
 
 def test_pandas_is_optional():

@@ -74,6 +74,10 @@ def _writing_to(file: Writable) -> Callable[[Any, Any, int], int]:
     return write
 
 
+# Of open captures. In a cycle with its capture, a file could otherwise be finalized first.
+_outputs: dict[int, object] = {}
+
+
 class BaseCapture(Handle):
     """Encodes the results of sessions, samplers and the timeline, on a thread of its own."""
 
@@ -103,10 +107,15 @@ class BaseCapture(Handle):
             self._output.call(lib.gpum_capture_create, context.handle, desc, handle)
         finally:
             self._own(handle[0], context)
+            if not self.closed:
+                _outputs[self.handle.id] = output
         self.add(*producers)
 
     def _destroy(self) -> None:
-        self._output.call(lib.gpum_capture_close, self.handle)
+        try:
+            self._output.call(lib.gpum_capture_close, self.handle)
+        finally:
+            _outputs.pop(self.handle.id, None)
 
     def add(self, *items: BaseSession | Sampler | Timeline | Batch) -> None:
         """Takes all their results from now on, and keeps them from being collected. A batch is encoded at once."""

@@ -46,12 +46,12 @@ def _current_loader() -> int:
 # Cached for good, because readers and sources of a session may call them after it has gone.
 @functools.cache
 def _c_get_proc_address(function: Callable[[str], int | None]) -> Any:
-    return ffi.callback("void*(const char*)", lambda name: c_pointer(function(text(name))))
+    return ffi.callback("void*(*)(const char*)", lambda name: c_pointer(function(text(name))))
 
 
 @functools.cache
 def _c_get_current_context(function: Callable[[], int | None]) -> Any:
-    return ffi.callback("void*(void)", lambda: c_pointer(function()))
+    return ffi.callback("void*(*)(void)", lambda: c_pointer(function()))
 
 
 class GLSession(ImmediateSession):
