@@ -68,7 +68,7 @@ command_lint() {
     shellcheck --external-sources $here/dev.sh
     "clang-format-$clang" --dry-run --Werror $here/native/*
     "clang-tidy-$clang" --quiet --header-filter=/native/ $here/native/*.c -- "${c_flags[@]}" \
-        2> >(grep -v ' generated\.$' >&2)
+        2> >(grep -Ev ' generated\.$| Processing file ' >&2)
 }
 
 command_bench() {

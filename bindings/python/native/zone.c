@@ -50,8 +50,8 @@ static int grow_stack(void) {
     return 0;
 }
 
-static PyObject* zone_enter(Zone* self, PyObject* unused) {
-    (void)unused;
+static PyObject* zone_enter(Zone* self, PyObject* const* arguments, Py_ssize_t count) {
+    (void)arguments, (void)count;
     if (stack->depth == stack->capacity && grow_stack() < 0) return PyErr_NoMemory();
     OpenZone* open = &stack->open[stack->depth++];
     open->owner = self;
@@ -85,7 +85,7 @@ static PyObject* zone_exit(Zone* self, PyObject* const* arguments, Py_ssize_t co
     return new_reference(Py_None);
 }
 
-static PyMethodDef zone_methods[method_count] = {{"__enter__", AS_METHOD(zone_enter), METH_NOARGS, NULL},
+static PyMethodDef zone_methods[method_count] = {{"__enter__", AS_METHOD(zone_enter), METH_FASTCALL, NULL},
                                                  {"__exit__", AS_METHOD(zone_exit), METH_FASTCALL, NULL}};
 
 /* ---- Names ---- */
@@ -94,7 +94,10 @@ static Zone* make_zone(PyObject* text) {
     const char* bytes = name_text(text);
     if (bytes == NULL) return NULL;
     const gpum_event_name name = gpum_event_name_intern(bytes);
-    if (name == 0) return (Zone*)raise_last_error();
+    /* Past the library's limit on names, events are dropped and counted, and the program goes on. */
+    static Zone* dropped;
+    if (name == 0 && gpum_last_error() != GPUM_ERROR_OUT_OF_MEMORY) return (Zone*)raise_last_error();
+    if (name == 0 && dropped != NULL) return dropped;
     Zone* self = (Zone*)PyType_GenericAlloc(zone_type, 0);
     if (self == NULL) return NULL;
     self->name = name;
@@ -103,6 +106,7 @@ static Zone* make_zone(PyObject* text) {
         self->bound_methods[i] = PyCFunction_NewEx(&zone_methods[i], &self->base, NULL);
         if (self->bound_methods[i] == NULL) return NULL;
     }
+    if (name == 0) dropped = self;
     return PyDict_SetItem(zones_by_text, text, &self->base) == 0 ? self : NULL;
 }
 
@@ -183,7 +187,7 @@ static PyObject* value(PyObject* module, PyObject* const* arguments, Py_ssize_t 
 
 /* ---- Types ---- */
 
-/* Gives `with` a zone's own bound method. An ordinary method would allocate one each time, twice for every zone. */
+/* Gives `with` a zone's own bound method. Before Python 3.14 it would otherwise allocate two for every zone. */
 typedef struct BoundOnce {
     PyObject base;
     int index;
@@ -200,6 +204,7 @@ static int add_zone_methods(PyObject* module) {
     static PyType_Slot slots[] = {{Py_tp_descr_get, bound_once_get}, {0}};
     static PyType_Spec spec = {"gpumetrics._native.BoundOnce", sizeof(BoundOnce), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION,
                                slots};
+    const int with_binds_methods = PyLong_AsLong(PySys_GetObject("hexversion")) < 0x030E0000;
     PyTypeObject* type = add_type(module, &spec);
     for (int i = 0; i < method_count; ++i) {
         BoundOnce* method = type != NULL ? (BoundOnce*)PyType_GenericAlloc(type, 0) : NULL;
@@ -207,7 +212,8 @@ static int add_zone_methods(PyObject* module) {
         method->index = i;
         method->unbound = PyDescr_NewMethod(zone_type, &zone_methods[i]);
         if (method->unbound == NULL) return -1;
-        if (PyObject_SetAttrString((PyObject*)zone_type, zone_methods[i].ml_name, &method->base) < 0) return -1;
+        PyObject* attribute = with_binds_methods ? &method->base : method->unbound;
+        if (PyObject_SetAttrString((PyObject*)zone_type, zone_methods[i].ml_name, attribute) < 0) return -1;
     }
     return 0;
 }

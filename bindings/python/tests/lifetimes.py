@@ -36,6 +36,9 @@ def use(item):
     try:
         for name in ("info", "metrics", "poll", "snapshot", "flush", "rows", "resume"):
             getattr(item, name, int)()
+        if isinstance(item, gpumetrics.Recorder):
+            with item.scope("more"):
+                pass
     except gpumetrics.Error:
         pass
 

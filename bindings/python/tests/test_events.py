@@ -8,6 +8,7 @@ import pytest
 
 import gpumetrics
 from gpumetrics import EventKind, span, zone
+from support import run_python
 
 SIGNS = {EventKind.ZONE_BEGIN: "+", EventKind.ZONE_END: "-", EventKind.SPAN_BEGIN: "<", EventKind.SPAN_END: ">"}
 
@@ -174,7 +175,25 @@ def test_a_paused_timeline_records_nothing(timeline, events):
     assert [(event.name, event.time_ns) for event in events()] == [("yes", now)]
 
 
-@pytest.mark.parametrize(("name", "error"), [(1, TypeError), ([], TypeError), ("a\0", ValueError)])
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [(1, TypeError), ([], TypeError), ("a\0", ValueError), ("a" * 5000, gpumetrics.InvalidParameterError)],
+    ids=range(4),
+)
 def test_bad_names_raise(name, error):
     with pytest.raises(error):
         zone(name)
+
+
+def test_names_past_the_limit_are_dropped_without_an_exception():
+    code = """
+        import gpumetrics
+        for number in range(17_000):
+            gpumetrics.mark(f"{number:4096}")
+        with gpumetrics.Timeline() as timeline:
+            with gpumetrics.zone("a" * 4096), gpumetrics.zone("b" * 4096), gpumetrics.span("c" * 4096):
+                pass
+            timeline.flush()
+            print(timeline.info().dropped_events)
+    """
+    assert run_python(code) == "2\n"

@@ -16,7 +16,7 @@ PROMISED = re.compile(r"ld-linux.*|lib(c|dl|gcc_s|m|pthread|rt|stdc\+\+|z)\.so\.
 
 
 def as_a_user():
-    return {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "LD_LIBRARY_PATH")}
+    return {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "LD_"))}
 
 
 def install(venv, *arguments):

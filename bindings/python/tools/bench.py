@@ -136,7 +136,8 @@ def main() -> None:
     if not options.beside_tracy:
         if options.tracy_python:
             command = [options.tracy_python, __file__, "--beside-tracy", "--format=json"]
-            rows += json.loads(subprocess.check_output(command))
+            runtime = {"LD_LIBRARY_PATH": str(Path(options.tracy_python).parents[1] / "lib")}  # Tracy's is newer.
+            rows += json.loads(subprocess.check_output(command, env=os.environ | runtime))
         with tempfile.TemporaryDirectory() as folder:
             rows += scopes() + reading(Path(folder, "rows.gpum"))
     if options.format == "json":

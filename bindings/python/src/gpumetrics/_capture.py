@@ -81,7 +81,7 @@ _outputs: dict[int, object] = {}
 class BaseCapture(Handle):
     """Encodes the results of sessions, samplers and the timeline, on a thread of its own."""
 
-    _closes_last = True
+    _turn_at_exit = 2
 
     def _open(
         self,

@@ -78,8 +78,6 @@ class Context(Handle):
     `log` gets each message when the call that caused it returns. By default it passes them to the logger "gpumetrics".
     """
 
-    _closes_last = True
-
     def __init__(
         self,
         *,

@@ -38,6 +38,8 @@ class TimelineInfo:
 class Timeline(Handle):
     """Collects the process's events, and the GPU's work from the sources in `activity`. A process has one at a time."""
 
+    _turn_at_exit = 1
+
     def __init__(
         self,
         *,
@@ -101,6 +103,8 @@ def record_event(
     """Records any event, with every option. The last three are a buffer's. False if it was not recorded."""
     name_id = lib.gpum_event_name_intern(c_text(name))
     if name_id == 0:
+        if lib.gpum_last_error() == lib.GPUM_ERROR_OUT_OF_MEMORY:
+            return False
         raise error_for(lib.gpum_last_error(), text(lib.gpum_last_error_message()))
     contents = ffi.from_buffer(data)
     desc = new(

@@ -45,12 +45,13 @@ class Guard:
 
 
 class Handle:
-    """Closed by `close`, at the end of a `with` block, when it is collected, or at exit."""
+    """Closed by `close`, at the end of a `with` block, or when it is collected."""
 
     handle: Any
     """For the functions of `gpumetrics.raw`."""
 
-    _closes_last: ClassVar[bool] = False
+    _turn_at_exit: ClassVar[int] = 0
+    """Producers have turn 1, and captures 2, so that they get everything. The rest stay open for daemon threads."""
     _needs_finalizing = False
 
     def _own(self, handle: Any, *kept: object) -> None:
@@ -109,8 +110,10 @@ class Handle:
 
 @atexit.register
 def _close_all() -> None:
-    """While a capture's thread can still run Python, and with captures last, so that they get everything."""
+    """While a capture's thread can still run Python."""
     run_postponed()
-    newest_first = [item for reference in reversed(_objects.valuerefs()) if (item := reference()) is not None]
-    for item in sorted(newest_first, key=lambda item: item._closes_last):
-        item._finalize()
+    living = [item for reference in _objects.valuerefs() if (item := reference()) is not None]
+    for item in sorted(living, key=lambda item: item._turn_at_exit):
+        item._needs_finalizing = False
+        if item._turn_at_exit:
+            item._finalize()

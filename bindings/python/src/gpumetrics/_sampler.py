@@ -31,6 +31,8 @@ class SamplerInfo:
 class Sampler(Handle):
     """Measures a selection over one window of time after another. `period` is in seconds, and 0.1 by default."""
 
+    _turn_at_exit = 1
+
     def __init__(
         self, metrics: Iterable[str] | str = "device.*", *, period: float | None = None, source: Source | None = None
     ) -> None:

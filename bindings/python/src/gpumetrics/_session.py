@@ -38,6 +38,8 @@ class SessionInfo:
 class BaseSession(Handle):
     """Measures scopes on one device."""
 
+    _turn_at_exit = 1
+
     def _open(self, context: Context | None, create: Any, desc: Any, *more_outputs: Any) -> None:
         self._context = context or default_context()
         self._recorders: weakref.WeakSet[BaseRecorder] = weakref.WeakSet()
