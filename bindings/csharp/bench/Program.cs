@@ -1,0 +1,141 @@
+using System;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.Globalization;
+using System.IO;
+using System.Linq;
+using System.Runtime.CompilerServices;
+
+namespace GpuMetrics.Bench
+{
+    /// <summary>Times the binding in turns with C, as medians of the thread's CPU time.</summary>
+    internal static class Program
+    {
+        private const int PerFrame = 1000, Rows = 1_000_000;
+        private const double Allowed = 1.5;
+        private static readonly EventName ZoneName = new("zone");
+        private static readonly List<(string Name, string Unit, double Value, double C)> Figures = new();
+        private static readonly bool IsMono = Type.GetType("Mono.Runtime") is not null;
+
+        private static int Main(string[] args)
+        {
+            string format = args.Length == 0 ? "table" : args.Length == 2 && args[0] == "--format" ? args[1] : "";
+            if (format is not ("table" or "json"))
+            {
+                Console.Error.WriteLine("Usage: bench [--format table|json]");
+                return 2;
+            }
+            CultureInfo.CurrentCulture = CultureInfo.InvariantCulture;
+            using var context = new Context();
+            MeasureZones(context);
+            MeasureScopes(context);
+            MeasureReading(context);
+            if (format == "json") PrintJson();
+            else PrintTable();
+            return 0;
+        }
+
+        private static void MeasureZones(Context context)
+        {
+            using var timeline = new Timeline(context);
+            Compare("Zone", "ns/zone", PerFrame, () => Reference.Zones(PerFrame), () =>
+            {
+                for (int i = 0; i < PerFrame; i++) InZone();
+            }, untimed: timeline.Flush);
+            if (timeline.GetInfo().DroppedEvents > 0) throw new InvalidOperationException("Zones were dropped.");
+        }
+
+        private static void MeasureScopes(Context context)
+        {
+            var options = new GlSessionOptions { GetCurrentContext = Reference.Function("reference_gl_get_current_context") };
+            using var session = new GlSession(context, Reference.Function("reference_gl_get_proc_address"), options);
+            using Reader reader = session.CreateReader();
+            Recorder recorder = session.Recorder;
+            ulong frame = 0;
+            Action inC = () => Reference.Scopes(recorder.Id, PerFrame), inCSharp = () =>
+            {
+                for (int i = 0; i < PerFrame; i++) InScope(recorder);
+            };
+            Action collect = () =>
+            {
+                session.EndFrame(frame++);
+                while (reader.Poll() is Batch batch) batch.Dispose();
+            };
+            Compare("GL scope, record + collect", "ns/scope", PerFrame, inC + collect, inCSharp + collect);
+            Compare("GL scope, record only", "ns/scope", PerFrame, inC, inCSharp, untimed: collect);
+            if (Library.LastError is Exception error) throw error;
+        }
+
+        private static void MeasureReading(Context context)
+        {
+            string path = Path.GetTempFileName();
+            try
+            {
+                Reference.Write(Reference.Text(path), Rows);
+                ulong inC = 0, inCSharp = 1;
+                Compare("Reading a million rows", "ms", 1e6, () => inC = Reference.Read(context.Id, Reference.Text(path)), () => inCSharp = Sum(context, path));
+                if (inC != inCSharp) throw new InvalidOperationException($"C read {inC}, and C# {inCSharp}.");
+            }
+            finally
+            {
+                File.Delete(path);
+            }
+        }
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        private static void InZone()
+        {
+            using var zone = new Zone(ZoneName);
+        }
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        private static void InScope(Recorder recorder)
+        {
+            using Scope scope = recorder.Scope("scope");
+        }
+
+        private static ulong Sum(Context context, string path)
+        {
+            using var reader = new CaptureReader(context, path);
+            ulong sum = 0;
+            foreach (Batch batch in reader.Drain())
+            {
+                ReadOnlySpan<ulong> values = batch.Values(0);
+                ReadOnlySpan<Status> statuses = batch.Statuses(0);
+                for (int row = 0; row < values.Length; row++) sum += statuses[row] == Status.Valid ? values[row] : 0;
+            }
+            return sum;
+        }
+
+        private static void Compare(string name, string unit, double divisor, Action inC, Action inCSharp, Action? untimed = null)
+        {
+            double Time(Action action)
+            {
+                long start = Reference.ThreadTimeNs();
+                action();
+                long elapsed = Reference.ThreadTimeNs() - start;
+                untimed?.Invoke();
+                return elapsed / divisor;
+            }
+
+            // The first half lets the runtime finish optimising.
+            static double LateMedian(IEnumerable<double> times, int count) => times.Skip(count / 2).OrderBy(time => time).ElementAt(count / 4);
+
+            var pairs = new List<(double C, double CSharp)>();
+            for (var clock = Stopwatch.StartNew(); clock.Elapsed.TotalSeconds < 2 || pairs.Count < 20;) pairs.Add((Time(inC), Time(inCSharp)));
+            Figures.Add(($"{name}, C# on {(IsMono ? "Mono" : ".NET")}", unit, LateMedian(pairs.Select(pair => pair.CSharp), pairs.Count),
+                LateMedian(pairs.Select(pair => pair.C), pairs.Count)));
+        }
+
+        private static void PrintTable()
+        {
+            Console.WriteLine($"{"",-52} {"C#",7} {"C",7} {"of C",6} {"target",6}");
+            foreach ((string name, string unit, double value, double c) in Figures)
+                Console.WriteLine($"{$"{name}, {unit}",-52} {value,7:F1} {c,7:F1} {value / c,6:F2} {Allowed,6:F2}");
+        }
+
+        private static void PrintJson() => Console.WriteLine("[\n" + string.Join(",\n", Figures.Select(row =>
+            $"  {{\"name\": \"{row.Name}\", \"value\": {row.Value}, \"unit\": \"{row.Unit}\", \"floor\": {row.C}, \"peer\": null, " +
+            $"\"target\": {Allowed * row.C}, \"met\": {(row.Value <= Allowed * row.C ? "true" : "false")}}}")) + "\n]");
+    }
+}

@@ -1,0 +1,23 @@
+using GpuMetrics.Native;
+
+namespace GpuMetrics
+{
+    /// <summary>A session, a sampler or the timeline: what a reader or a capture takes batches from.</summary>
+    public abstract unsafe class Producer : Handle
+    {
+        private protected Producer(ulong id, object keptAlive) : base(id, keptAlive) { }
+
+        /// <summary>Reads what finishes from now on. Past `maxRows` unread rows or events, the oldest are dropped.</summary>
+        public Reader CreateReader(int maxRows = 0)
+        {
+            var desc = new gpum_reader_desc { struct_size = gpum_reader_desc.Size, max_rows = checked((uint)maxRows) };
+            gpum_reader reader;
+            Check(CreateReader(&desc, &reader));
+            return new Reader(reader.id, this);
+        }
+
+        internal abstract Result AddTo(gpum_capture capture);
+
+        private protected abstract Result CreateReader(gpum_reader_desc* desc, gpum_reader* reader);
+    }
+}

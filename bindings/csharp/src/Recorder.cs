@@ -1,0 +1,93 @@
+using System;
+using System.Runtime.CompilerServices;
+using GpuMetrics.Native;
+
+namespace GpuMetrics
+{
+    /// <summary>Records scopes into one command buffer or context, on one thread at a time. Nothing here allocates.</summary>
+    public readonly unsafe struct Recorder
+    {
+        internal readonly gpum_recorder Raw;
+
+        // A recorder's calls take no lock, so its session must not be finalised during one.
+        private readonly Session? session;
+
+        internal Recorder(Session session, gpum_recorder raw)
+        {
+            this.session = session;
+            Raw = raw;
+        }
+
+        /// <summary>The C handle's `id`.</summary>
+        public ulong Id => Raw.id;
+
+        /// <summary>Begins a region inside the innermost open scope. If the library refuses, the scope is still safe
+        /// to dispose, and the reason is in <see cref="Library.LastError"/> and the log.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public Scope Scope(string name)
+        {
+            ShortName text;
+            if (!ShortName.TryEncode(name, &text)) return Scope(name, Boundary.Region);
+            return Began(Api.gpum_scope_begin(Raw, (byte*)&text));
+        }
+
+        /// <summary>The tag comes back in the row. The parent is a reserved scope, or an earlier one of this recorder.</summary>
+        public Scope Scope(string name, Boundary boundary = Boundary.Region, ulong tag = 0, ScopeId parent = default)
+        {
+            using var arena = new Arena();
+            ShortName text;
+            byte* encoded = ShortName.TryEncode(name, &text) ? (byte*)&text : arena.Text(name);
+            return Begin(new gpum_scope_desc { name = encoded, boundary = boundary, tag = tag, parent = parent.Raw });
+        }
+
+        /// <inheritdoc cref="Scope(string, Boundary, ulong, ScopeId)"/>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public Scope Scope(ScopeName name, Boundary boundary = Boundary.Region, ulong tag = 0, ScopeId parent = default) =>
+            Begin(new gpum_scope_desc { interned_name = name.Raw, boundary = boundary, tag = tag, parent = parent.Raw });
+
+        /// <summary>Records a part of a reserved scope.</summary>
+        public Scope Scope(ScopeId reserved, ulong tag = 0) => Begin(new gpum_scope_desc { reserved_scope = reserved.Raw, tag = tag });
+
+        /// <summary>Says that there was no work since a scope last began or ended, so the next can use its timestamp.</summary>
+        public void ShareTimestamp() => Check(Api.gpum_recorder_share_timestamp(Raw));
+
+        /// <summary>Says which kinds of your own queries may be active from here on.</summary>
+        public void SetOwnQueries(Queries kinds) => Check(Api.gpum_recorder_set_own_queries(Raw, kinds));
+
+        /// <summary>While paused, it has no query active and skips new scopes.</summary>
+        public void Pause() => Check(Api.gpum_recorder_pause(Raw));
+
+        public void Resume() => Check(Api.gpum_recorder_resume(Raw));
+
+        /// <summary>Call it before the command buffer is ended.</summary>
+        public void End() => Check(Api.gpum_recorder_end(Raw));
+
+        /// <summary>Frees a reusable recorder, or one that will never be submitted.</summary>
+        public void Release() => Check(Api.gpum_recorder_release(Raw));
+
+        internal void Check(Result result) => After(result).OrThrow();
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal Result After(Result result)
+        {
+            GC.KeepAlive(session);
+            return result;
+        }
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        private Scope Begin(gpum_scope_desc desc)
+        {
+            desc.struct_size = gpum_scope_desc.Size;
+            gpum_scope scope;
+            Api.gpum_scope_begin_with(Raw, &desc, &scope);
+            return Began(scope);
+        }
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        private Scope Began(gpum_scope scope)
+        {
+            GC.KeepAlive(session);
+            return new Scope(this, scope);
+        }
+    }
+}

@@ -1,0 +1,49 @@
+using System;
+using System.Runtime.CompilerServices;
+using GpuMetrics.Native;
+
+namespace GpuMetrics
+{
+    /// <summary>An open scope. Dispose it before the scope around it.</summary>
+    public readonly struct Scope : IDisposable
+    {
+        private readonly Recorder recorder;
+        private readonly gpum_scope raw;
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal Scope(Recorder recorder, gpum_scope raw)
+        {
+            this.recorder = recorder;
+            this.raw = raw;
+        }
+
+        /// <summary>To name it as a parent.</summary>
+        public ScopeId Id => new(raw);
+
+        /// <summary>Takes away its row. Its work and its children go to its parent.</summary>
+        public void Hide() => recorder.Check(Api.gpum_scope_hide(recorder.Raw, raw));
+
+        /// <summary>Ends it in place of <see cref="Dispose"/>, and throws if the library refuses.</summary>
+        public void End() => recorder.Check(Api.gpum_scope_end(recorder.Raw, raw));
+
+        /// <summary>Ends it. A failure goes to <see cref="Library.LastError"/> and the log.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public void Dispose() => recorder.After(Api.gpum_scope_end(recorder.Raw, raw));
+    }
+
+    /// <summary>A scope that was reserved or recorded. The default value is none.</summary>
+    public readonly struct ScopeId
+    {
+        internal readonly gpum_scope Raw;
+
+        internal ScopeId(gpum_scope raw) => Raw = raw;
+    }
+
+    /// <summary>From <see cref="Context.InternName"/>.</summary>
+    public readonly struct ScopeName
+    {
+        internal readonly gpum_name Raw;
+
+        internal ScopeName(gpum_name raw) => Raw = raw;
+    }
+}

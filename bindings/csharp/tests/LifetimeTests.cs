@@ -1,0 +1,156 @@
+using System;
+using System.IO;
+using System.Linq;
+using System.Reflection;
+using System.Runtime.InteropServices;
+using System.Threading.Tasks;
+using GpuMetrics.Native;
+using static GpuMetrics.Tests.Helpers;
+
+namespace GpuMetrics.Tests
+{
+    internal static class LifetimeTests
+    {
+        private static readonly MethodInfo Finaliser = typeof(object).GetMethod("Finalize", BindingFlags.NonPublic | BindingFlags.Instance);
+
+        public static void ObjectsEndInAnyOrderOnAnyThread()
+        {
+            var random = new Random(1);
+            for (int round = 0; round < 60; round++)
+            {
+                Handle[] all = OneOfEach().OrderBy(_ => random.Next()).ToArray();
+                if (round % 3 == 0) Array.ForEach(all, each => each.Dispose());
+                else if (round % 3 == 1) Array.ForEach(all, Finalise);
+                else Parallel.ForEach(all.Concat(all), each => each.Dispose());
+                Expect.Items("", all.Where(each => each.IsAlive));
+            }
+        }
+
+        public static void TheFinaliserThreadFreesEverything()
+        {
+            for (int round = 0; round < 5; round++)
+            {
+                ulong[] ids = OnOtherThread(() => OneOfEach().Select(each => each.Id).ToArray());
+                Collect();
+                Expect.Items("", ids.Where(id => Api.gpum_handle_is_alive(id) != 0));
+            }
+        }
+
+        public static void WhatIsInUseIsNotFinalised()
+        {
+            (Recorder recorder, Reader reader, IntPtr frames, ulong batch) = OnOtherThread(() =>
+            {
+                var sampler = new Sampler(new Source(new Context(), "simulated"), "device.power", TimeSpan.FromMilliseconds(1));
+                Reader samples = sampler.CreateReader();
+                sampler.Start();
+                Batch lender = samples.Wait(Patience)!;
+                return (new CommandSession(new Context(), Triangles).BeginRecorder(), samples, AddressOf(lender.Frames), lender.Id);
+            });
+            Collect();
+            recorder.Scope("scope").End();
+            reader.Rows(row => row.Frame);
+            using (reader) using (Batch? next = reader.Wait(Patience)) Expect.True(next is not null);
+            Expect.Equal((0L, Result.Success), (Marshal.ReadInt64(frames), Api.gpum_batch_release(new() { id = batch })));
+            Collect();
+        }
+
+        public static void DisposingDuringAReadOnlyThrows()
+        {
+            using var context = new Context();
+            for (int round = 0; round < 50; round++)
+            {
+                var source = new Source(context, "simulated");
+                Task disposal = Task.Run(source.Dispose);
+                Expect.Throws<ObjectDisposedException>(() =>
+                {
+                    while (true) Expect.Contains("simulated:", source.GetMetric(0).Uri);
+                });
+                disposal.Wait();
+            }
+        }
+
+        public static void DisposingAProducerEndsAWait()
+        {
+            using var context = new Context();
+            var session = new CommandSession(context, Triangles);
+            Reader reader = session.CreateReader();
+            Task<Batch?> waiting = Task.Run(() => reader.Wait(Patience));
+            Expect.True(!waiting.Wait(50));
+            session.Dispose();
+            Expect.Equal((null, true), (waiting.Result, reader.IsAtEnd));
+            reader.Dispose();
+            Expect.Throws<ObjectDisposedException>(() => reader.Poll());
+        }
+
+        public static void AForkedChildCanEndWhatItInherited()
+        {
+            foreach (Action<Handle> end in new Action<Handle>[] { each => each.Dispose(), Finalise })
+            {
+                // The child has none of the runtime's threads, so its code is compiled first and no collection is due.
+                Handle[] rehearsal = OneOfEach();
+                Expect.Equal(rehearsal.Length, CountAliveAndEnd(rehearsal, end));
+                Marshal.PrelinkAll(typeof(LifetimeTests));
+                Handle[] all = OneOfEach();
+                Collect();
+                int child = fork();
+                if (child == 0)
+                {
+                    _ = alarm(20);
+                    Exit(40 + CountAliveAndEnd(all, end));
+                }
+                Expect.Equal((child, 40 << 8), (waitpid(child, out int status, 0), status));
+                Expect.Equal(all.Length, CountAliveAndEnd(all, end));
+            }
+        }
+
+        public static void CallsFreeTheirNativeMemory()
+        {
+            using var context = new Context();
+            using var process = new Source(context, "process");
+            string large = new(' ', 1 << 20);
+            ulong? before = process.Read("process.resident_memory").AsUInt64;
+            for (int i = 0; i < 200; i++) Expect.Throws<ArgumentException>(() => process.Prepare(large, "\0"));
+            Expect.True(process.Read("process.resident_memory").AsUInt64 < before + (50 << 20));
+        }
+
+        private static Handle[] OneOfEach()
+        {
+            var context = new Context(new ContextOptions { Log = (level, message) => { }, LogLevel = LogLevel.Debug });
+            var source = new Source(context, "simulated");
+            var sampler = new Sampler(source, "device.power", TimeSpan.FromMilliseconds(1));
+            var session = new CommandSession(context, Triangles);
+            var timeline = new Timeline(context);
+            var stats = new Stats(context, rename: name => name);
+            var capture = new Capture(context, new MemoryStream());
+            Producer[] producers = { session, sampler, timeline };
+            Reader[] readers = producers.Select(each => each.CreateReader()).ToArray();
+            Array.ForEach(producers, capture.Add);
+            sampler.Start();
+            session.Frame(0, "scope");
+            _ = session.BeginRecorder().Scope("left open");
+            Events.Mark("mark");
+            Batch batch = readers[0].Poll()!;
+            stats.Add(batch);
+            return new Handle[] { context, source, stats, capture, batch }.Concat(producers).Concat(readers).ToArray();
+        }
+
+        private static void Finalise(Handle handle) => Finaliser.Invoke(handle, null);
+
+        private static int CountAliveAndEnd(Handle[] all, Action<Handle> end)
+        {
+            int alive = all.Count(each => each.IsAlive);
+            Array.ForEach(all, end);
+            return alive;
+        }
+
+        private static unsafe IntPtr AddressOf(ReadOnlySpan<ulong> span)
+        {
+            fixed (ulong* first = span) return (IntPtr)first;
+        }
+
+        [DllImport("libc.so.6")] private static extern int fork();
+        [DllImport("libc.so.6")] private static extern uint alarm(uint seconds);
+        [DllImport("libc.so.6")] private static extern int waitpid(int process, out int status, int options);
+        [DllImport("libc.so.6", EntryPoint = "_exit")] private static extern void Exit(int status);
+    }
+}
