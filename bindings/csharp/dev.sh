@@ -91,7 +91,7 @@ command_test() {
     install_packages binutils gcc glslang-tools libegl1 libegl-mesa0 libgl1-mesa-dri libvulkan-dev mesa-vulkan-drivers
     require_built bin/scenario
     mkdir -p "$out/native"
-    glslangValidator --quiet -V --vn shader -o "$out/native/shader.h" tests/native/eight_threads.comp
+    glslangValidator --quiet -V --vn shader -o "$out/native/shader.h" tests/native/one_thread.comp
     gcc -Wall -Wextra -Werror -shared -fPIC -I "$out/native" tests/native/vulkan_device.c -lvulkan -o "$out/native/libvulkan_device.so"
     msbuild build tests -p:RunAnalyzers=false
     # Mesa complains on stderr if this is not set.

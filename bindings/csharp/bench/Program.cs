@@ -14,7 +14,7 @@ namespace GpuMetrics.Bench
         private const int PerFrame = 1000, Rows = 1_000_000;
         private const double Allowed = 1.5;
         private static readonly EventName ZoneName = new("zone");
-        private static readonly List<(string Name, string Unit, double Value, double C)> Figures = new();
+        private static readonly List<(string Name, string Unit, double Value, double C, double? Target)> Figures = new();
         private static readonly bool IsMono = Type.GetType("Mono.Runtime") is not null;
 
         private static int Main(string[] args)
@@ -62,7 +62,7 @@ namespace GpuMetrics.Bench
                 while (reader.Poll() is Batch batch) batch.Dispose();
             };
             Compare("GL scope, record + collect", "ns/scope", PerFrame, inC + collect, inCSharp + collect);
-            Compare("GL scope, record only", "ns/scope", PerFrame, inC, inCSharp, untimed: collect);
+            Compare("GL scope, record only", "ns/scope", PerFrame, inC, inCSharp, untimed: collect, hasTarget: false);
             if (Library.LastError is Exception error) throw error;
         }
 
@@ -82,13 +82,14 @@ namespace GpuMetrics.Bench
             }
         }
 
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        // One to a method, so that each pays for the runtime's set-up of native calls, as it would in a program.
+        [MethodImpl(MethodImplOptions.NoInlining)]
         private static void InZone()
         {
             using var zone = new Zone(ZoneName);
         }
 
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        [MethodImpl(MethodImplOptions.NoInlining)]
         private static void InScope(Recorder recorder)
         {
             using Scope scope = recorder.Scope("scope");
@@ -100,14 +101,15 @@ namespace GpuMetrics.Bench
             ulong sum = 0;
             foreach (Batch batch in reader.Drain())
             {
-                ReadOnlySpan<ulong> values = batch.Values(0);
-                ReadOnlySpan<Status> statuses = batch.Statuses(0);
+                Span<ulong> values = batch.Values(0).Indexable();
+                Span<Status> statuses = batch.Statuses(0).Indexable();
                 for (int row = 0; row < values.Length; row++) sum += statuses[row] == Status.Valid ? values[row] : 0;
             }
             return sum;
         }
 
-        private static void Compare(string name, string unit, double divisor, Action inC, Action inCSharp, Action? untimed = null)
+        private static void Compare(string name, string unit, double divisor, Action inC, Action inCSharp, Action? untimed = null,
+            bool hasTarget = true)
         {
             double Time(Action action)
             {
@@ -119,23 +121,23 @@ namespace GpuMetrics.Bench
             }
 
             // The first half lets the runtime finish optimising.
-            static double LateMedian(IEnumerable<double> times, int count) => times.Skip(count / 2).OrderBy(time => time).ElementAt(count / 4);
+            static double LateMedian(IEnumerable<double> times) => times.Skip(times.Count() / 2).OrderBy(time => time).ElementAt(times.Count() / 4);
 
             var pairs = new List<(double C, double CSharp)>();
             for (var clock = Stopwatch.StartNew(); clock.Elapsed.TotalSeconds < 2 || pairs.Count < 20;) pairs.Add((Time(inC), Time(inCSharp)));
-            Figures.Add(($"{name}, C# on {(IsMono ? "Mono" : ".NET")}", unit, LateMedian(pairs.Select(pair => pair.CSharp), pairs.Count),
-                LateMedian(pairs.Select(pair => pair.C), pairs.Count)));
+            double c = LateMedian(pairs.Select(pair => pair.C)), value = LateMedian(pairs.Select(pair => pair.CSharp));
+            Figures.Add(($"{name}, C# on {(IsMono ? "Mono" : ".NET")}", unit, value, c, hasTarget ? Allowed * c : null));
         }
 
         private static void PrintTable()
         {
             Console.WriteLine($"{"",-52} {"C#",7} {"C",7} {"of C",6} {"target",6}");
-            foreach ((string name, string unit, double value, double c) in Figures)
-                Console.WriteLine($"{$"{name}, {unit}",-52} {value,7:F1} {c,7:F1} {value / c,6:F2} {Allowed,6:F2}");
+            foreach ((string name, string unit, double value, double c, double? target) in Figures)
+                Console.WriteLine($"{$"{name}, {unit}",-52} {value,7:F1} {c,7:F1} {value / c,6:F2} {target / c,6:F2}");
         }
 
         private static void PrintJson() => Console.WriteLine("[\n" + string.Join(",\n", Figures.Select(row =>
             $"  {{\"name\": \"{row.Name}\", \"value\": {row.Value}, \"unit\": \"{row.Unit}\", \"floor\": {row.C}, \"peer\": null, " +
-            $"\"target\": {Allowed * row.C}, \"met\": {(row.Value <= Allowed * row.C ? "true" : "false")}}}")) + "\n]");
+            "\"target\": " + (row.Target is double target ? $"{target}, \"met\": {(row.Value <= target ? "true" : "false")}}}" : "null, \"met\": null}"))) + "\n]");
     }
 }

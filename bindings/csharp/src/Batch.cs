@@ -49,7 +49,7 @@ namespace GpuMetrics
 
         public ReadOnlySpan<ulong> Parents => Lend(Raw.parents);
 
-        /// <summary>Indices of <see cref="GetPaths"/>.</summary>
+        /// <summary>Indices of <see cref="GetPathTree"/>.</summary>
         public ReadOnlySpan<uint> Paths => Lend(Raw.paths);
 
         public ReadOnlySpan<Boundary> Boundaries => Lend(Raw.boundaries);
@@ -112,7 +112,7 @@ namespace GpuMetrics
             Indices.Map((int)batch.queue_count, i => Utf8.Decode(batch.queue_names[i])));
 
         /// <summary>Each path's last name, and the path without it. Path 0 is the frame.</summary>
-        public IReadOnlyList<(string Name, int? Parent)> GetPaths() => Copy(batch =>
+        public IReadOnlyList<(string Name, int? Parent)> GetPathTree() => Copy(batch =>
             Indices.Map((int)batch.path_count, i => (Utf8.Decode(batch.path_names[i]), Optional.Index(batch.path_parents[i]))));
 
         /// <summary>Each thread's come in the order in which it recorded them.</summary>

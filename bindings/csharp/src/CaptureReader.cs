@@ -51,7 +51,7 @@ namespace GpuMetrics
         {
             using var arena = new Arena();
             gpum_reader reader;
-            fixed (byte* first = data)
+            fixed (byte* first = data.Indexable())
             {
                 var desc = new gpum_file_desc { struct_size = gpum_file_desc.Size, path = arena.Text(path), data = first, size = (ulong)data.Length };
                 context.Check(Api.gpum_file_open(context.Raw, &desc, &reader));

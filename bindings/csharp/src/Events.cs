@@ -20,7 +20,7 @@ namespace GpuMetrics
         public static bool Buffer(EventName name, ReadOnlySpan<byte> data, uint version = 0, ulong spanNs = 0,
             ulong contextId = 0, long? timeNs = null)
         {
-            fixed (byte* first = data)
+            fixed (byte* first = data.Indexable())
             {
                 var desc = new gpum_event_desc { data = first, size = (uint)data.Length, version = version, span_ns = spanNs };
                 return Record(desc, EventKind.Buffer, name, contextId, timeNs);

@@ -4,7 +4,7 @@ using GpuMetrics.Native;
 
 namespace GpuMetrics
 {
-    /// <summary>Records scopes into one command buffer or context, on one thread at a time. Nothing here allocates.</summary>
+    /// <summary>Records scopes into one command buffer or context, on one thread at a time.</summary>
     public readonly unsafe struct Recorder
     {
         internal readonly gpum_recorder Raw;
@@ -12,7 +12,7 @@ namespace GpuMetrics
         // A recorder's calls take no lock, so its session must not be finalised during one.
         private readonly Session? session;
 
-        internal Recorder(Session session, gpum_recorder raw)
+        internal Recorder(Session? session, gpum_recorder raw)
         {
             this.session = session;
             Raw = raw;
@@ -26,17 +26,16 @@ namespace GpuMetrics
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public Scope Scope(string name)
         {
-            ShortName text;
-            if (!ShortName.TryEncode(name, &text)) return Scope(name, Boundary.Region);
-            return Began(Api.gpum_scope_begin(Raw, (byte*)&text));
+            byte* cached = NameCache.Find(name);
+            return Began(cached != null ? Api.gpum_scope_begin(Raw, cached) : BeginUncached(Raw, name));
         }
 
         /// <summary>The tag comes back in the row. The parent is a reserved scope, or an earlier one of this recorder.</summary>
         public Scope Scope(string name, Boundary boundary = Boundary.Region, ulong tag = 0, ScopeId parent = default)
         {
             using var arena = new Arena();
-            ShortName text;
-            byte* encoded = ShortName.TryEncode(name, &text) ? (byte*)&text : arena.Text(name);
+            byte* encoded = NameCache.Find(name);
+            if (encoded == null) encoded = arena.Text(name);
             return Begin(new gpum_scope_desc { name = encoded, boundary = boundary, tag = tag, parent = parent.Raw });
         }
 
@@ -65,13 +64,16 @@ namespace GpuMetrics
         /// <summary>Frees a reusable recorder, or one that will never be submitted.</summary>
         public void Release() => Check(Api.gpum_recorder_release(Raw));
 
-        internal void Check(Result result) => After(result).OrThrow();
-
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        internal Result After(Result result)
+        internal void Check(Result result)
         {
             GC.KeepAlive(session);
-            return result;
+            result.OrThrow();
+        }
+
+        private static gpum_scope BeginUncached(gpum_recorder recorder, string name)
+        {
+            using var arena = new Arena();
+            return Api.gpum_scope_begin(recorder, arena.Text(name));
         }
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -87,7 +89,7 @@ namespace GpuMetrics
         private Scope Began(gpum_scope scope)
         {
             GC.KeepAlive(session);
-            return new Scope(this, scope);
+            return new Scope(session, Raw, scope);
         }
     }
 }

@@ -7,12 +7,15 @@ namespace GpuMetrics
     /// <summary>An open scope. Dispose it before the scope around it.</summary>
     public readonly struct Scope : IDisposable
     {
-        private readonly Recorder recorder;
+        // A Recorder's fields, spread out so that the JIT compiler keeps them in registers.
+        private readonly Session? session;
+        private readonly gpum_recorder recorder;
         private readonly gpum_scope raw;
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        internal Scope(Recorder recorder, gpum_scope raw)
+        internal Scope(Session? session, gpum_recorder recorder, gpum_scope raw)
         {
+            this.session = session;
             this.recorder = recorder;
             this.raw = raw;
         }
@@ -21,14 +24,18 @@ namespace GpuMetrics
         public ScopeId Id => new(raw);
 
         /// <summary>Takes away its row. Its work and its children go to its parent.</summary>
-        public void Hide() => recorder.Check(Api.gpum_scope_hide(recorder.Raw, raw));
+        public void Hide() => new Recorder(session, recorder).Check(Api.gpum_scope_hide(recorder, raw));
 
         /// <summary>Ends it in place of <see cref="Dispose"/>, and throws if the library refuses.</summary>
-        public void End() => recorder.Check(Api.gpum_scope_end(recorder.Raw, raw));
+        public void End() => new Recorder(session, recorder).Check(Api.gpum_scope_end(recorder, raw));
 
         /// <summary>Ends it. A failure goes to <see cref="Library.LastError"/> and the log.</summary>
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public void Dispose() => recorder.After(Api.gpum_scope_end(recorder.Raw, raw));
+        public void Dispose()
+        {
+            Api.gpum_scope_end(recorder, raw);
+            GC.KeepAlive(session);
+        }
     }
 
     /// <summary>A scope that was reserved or recorded. The default value is none.</summary>

@@ -38,10 +38,12 @@ namespace GpuMetrics
         private bool IsValidInteger => IsValid && Storage is not (Storage.F32 or Storage.F64);
 
         /// <summary>The number, or the name of the status.</summary>
-        public override string ToString()
+        public override string ToString() => Storage switch
         {
-            IFormattable number = (IFormattable?)AsUInt64 ?? (IFormattable?)AsInt64 ?? AsDouble;
-            return IsValid ? number.ToString(null, CultureInfo.InvariantCulture) : Status.Name();
-        }
+            _ when !IsValid => Status.Name(),
+            Storage.F32 or Storage.F64 => AsDouble.ToString(CultureInfo.InvariantCulture),
+            Storage.I64 => ((long)Bits).ToString(CultureInfo.InvariantCulture),
+            _ => Bits.ToString(CultureInfo.InvariantCulture),
+        };
     }
 }

@@ -35,8 +35,12 @@ namespace GpuMetrics
                 wholes = (gpum_scope*)ids + recorders.Length + parts.Length,
                 part_count = (uint)parts.Length,
             };
-            for (int i = 0; i < recorders.Length; i++) desc.recorders[i] = recorders[i].Raw;
-            for (int i = 0; i < parts.Length; i++) (desc.parts[i], desc.wholes[i]) = (parts[i].Part.Raw, parts[i].Whole.Raw);
+            for (int i = 0; i < recorders.Length; i++) desc.recorders[i] = recorders.Indexable()[i].Raw;
+            for (int i = 0; i < parts.Length; i++)
+            {
+                (ScopeId part, ScopeId whole) = parts.Indexable()[i];
+                (desc.parts[i], desc.wholes[i]) = (part.Raw, whole.Raw);
+            }
             return desc;
         }
     }

@@ -11,13 +11,13 @@ namespace GpuMetrics
 
         public EventName(string text)
         {
-            ShortName name;
-            Raw = ShortName.TryEncode(text, &name) ? Api.gpum_event_name_intern((byte*)&name) : InternLong(text);
+            byte* cached = NameCache.Find(text);
+            Raw = cached != null ? Api.gpum_event_name_intern(cached) : InternUncached(text);
         }
 
         public static implicit operator EventName(string text) => new(text);
 
-        private static uint InternLong(string text)
+        private static uint InternUncached(string text)
         {
             using var arena = new Arena();
             return Api.gpum_event_name_intern(arena.Text(text));

@@ -63,7 +63,7 @@ namespace GpuMetrics.Tests
                 .Select(field => field.GetValue(null))
                 .SelectMany(value => value is IntPtr ? new[] { value } : value.GetType().GetFields().Select(field => field.GetValue(value)))
                 .OfType<IntPtr>()
-                .Select(Marshal.GetDelegateForFunctionPointer<Delegate>)
+                .Select(pointer => Marshal.GetDelegateForFunctionPointer(pointer, typeof(Action)))
                 .ToArray();
             Expect.Equal(12, callbacks.Length);
             foreach (Delegate callback in callbacks)

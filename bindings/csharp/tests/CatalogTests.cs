@@ -33,7 +33,7 @@ namespace GpuMetrics.Tests
             Expect.Equal(source.GetMetrics().Count, source.GetGroups().Sum(group => group.MetricCount));
             Expect.Items("twice Frame", source.Select($"twice={Triangles}*2@frame").Select(column => $"{column.Name} {column.Boundaries}"));
             Expect.Equal(("gpu.duration", "device.power"), context.SplitSelection("gpu.duration,device.power", GraphicsApi.Vulkan));
-            Expect.Fails(Result.ErrorNotFound, () => source.GetMetric(-1));
+            Expect.Fails(Result.ErrorInvalidParameter, () => source.GetMetric(-1));
         }
 
         public static void ACompositeOutlivesItsChildren()

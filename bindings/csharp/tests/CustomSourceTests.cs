@@ -21,7 +21,7 @@ namespace GpuMetrics.Tests
                 using Scope inner = recorder.Scope("inner");
                 engine.Draws += 3;
             });
-            Expect.Items("outer/50/5 inner/30/3 frame/50/5", reader.Rows(row => $"{row.Name}/{row[0]}/{row[1]}"));
+            Expect.Items("outer/50/50/5 inner/30/30/3 frame/50/50/5", reader.Rows(row => $"{row.Name}/{row.EndNs - row.StartNs}/{row[0]}/{row[1]}"));
         }
 
         public static void AReadThatThrowsGivesNoValue()

@@ -47,7 +47,7 @@ namespace GpuMetrics.Tests
         public static void EventsAllocateNothing()
         {
             var name = new EventName("interned");
-            string longName = new('é', 100);
+            string longName = new('é', 300);
             Expect.Equal(2 * 1000 * 10, Record(timeline => Expect.Equal(0, BytesAllocatedBy(() =>
             {
                 for (int i = 0; i < 1000; i++)

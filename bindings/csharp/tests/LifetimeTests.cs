@@ -145,7 +145,7 @@ namespace GpuMetrics.Tests
 
         private static unsafe IntPtr AddressOf(ReadOnlySpan<ulong> span)
         {
-            fixed (ulong* first = span) return (IntPtr)first;
+            fixed (ulong* first = &MemoryMarshal.GetReference(span)) return (IntPtr)first;
         }
 
         [DllImport("libc.so.6")] private static extern int fork();

@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.Linq;
 using System.Threading;
+using System.Threading.Tasks;
 using static GpuMetrics.Tests.Helpers;
 
 namespace GpuMetrics.Tests
@@ -10,8 +11,8 @@ namespace GpuMetrics.Tests
     {
         public static void NamesOfAnyLengthComeBack() => With(Triangles, (context, session, reader) =>
         {
-            string[] names = Enumerable.Range(44, 8).Select(length => new string('n', length))
-                .Concat(new[] { "\u007f", "\u0080", "\u0141", "🙂", new string('é', 100) }).ToArray();
+            string[] names = Enumerable.Range(254, 5).Select(length => new string('n', length))
+                .Concat(new[] { "a", "ab", "🙂", new string('é', 300) }).ToArray();
             session.Frame(0, recorder =>
             {
                 foreach (string name in names) recorder.Scope(name).End();
@@ -20,7 +21,21 @@ namespace GpuMetrics.Tests
             Expect.Items($"{string.Join(" ", names)} interned frame", reader.Rows(row => row.Name));
         });
 
-        public static void RowsAndSpansAgree() => With(Triangles, (context, session, reader) =>
+        public static void MoreNamesThanAreCachedComeBackFromManyThreads() => With(Triangles, (context, session, reader) =>
+        {
+            string[] names = Enumerable.Range(0, 6000).Select(i => $"pass {i} é").ToArray();
+            Recorder[] recorders = Enumerable.Range(0, 4).Select(_ => session.BeginRecorder()).ToArray();
+            Parallel.ForEach(recorders, recorder =>
+            {
+                foreach (string name in names) recorder.Scope(name).End();
+                recorder.End();
+            });
+            session.Submit(recorders, 0, "main");
+            session.Frame(0, recorder => { });
+            Expect.Items($"{string.Join(" ", Enumerable.Repeat(string.Join(" ", names), 4))} frame", reader.Rows(row => row.Name));
+        });
+
+        public static void RowsAndSpansAgree() => With($"{Triangles}, cpu.duration", (context, session, reader) =>
         {
             session.Frame(7, recorder =>
             {
@@ -30,20 +45,20 @@ namespace GpuMetrics.Tests
             });
             using Batch batch = reader.Wait(Patience)!;
             Row row = batch.FindRow(7, Boundary.Draw, 0)!.Value;
-            int i = row.Index;
+            T At<T>(ReadOnlySpan<T> column) => column.ToArray()[row.Index];
             Expect.Equal(("inner", "main", 5ul, batch.Rows[0].Id), (row.Name, row.Queue, row.Tag, row.Parent));
-            Expect.Equal((row.Frame, row.Submit, row.Id, row.Parent, row.Tag), (batch.Frames[i], batch.Submits[i], batch.Ids[i], batch.Parents[i], batch.Tags[i]));
-            Expect.Equal((row.Boundary, row.BoundaryIndex, row.Flags), (batch.Boundaries[i], (int)batch.BoundaryIndices[i], batch.Flags[i]));
-            Expect.Equal((row.StartNs, row.EndNs), (batch.StartNs[i], batch.EndNs[i]));
-            Expect.Equal(("inner", batch.Rows[0].Path), batch.GetPaths()[(int)batch.Paths[i]]);
-            Expect.Equal("main", batch.GetQueueNames()[(int)batch.Queues[i]]);
+            Expect.Equal((row.Frame, row.Submit, row.Id, row.Parent, row.Tag), (At(batch.Frames), At(batch.Submits), At(batch.Ids), At(batch.Parents), At(batch.Tags)));
+            Expect.Equal((row.Boundary, row.BoundaryIndex, row.Flags), (At(batch.Boundaries), (int)At(batch.BoundaryIndices), At(batch.Flags)));
+            Expect.Equal((null, null, long.MinValue, long.MinValue), (row.StartNs, row.EndNs, At(batch.StartNs), At(batch.EndNs)));
+            Expect.Equal(("inner", batch.Rows[0].Path), batch.GetPathTree()[(int)At(batch.Paths)]);
+            Expect.Equal("main", batch.GetQueueNames()[(int)At(batch.Queues)]);
             Expect.Equal(row.Submit, batch.GetSubmitRecords().Single().Submit);
             var doubles = new double[batch.RowCount];
             batch.ReadDoubles(0, doubles);
-            Expect.Equal((row[Triangles].AsUInt64, Status.Valid, row[0].AsDouble), (batch.Values(0)[i], batch.Statuses(0)[i], doubles[i]));
+            Expect.Equal((row[Triangles].AsUInt64, Status.Valid, row[0].AsDouble), (At(batch.Values(0)), At(batch.Statuses(0)), doubles[row.Index]));
 
             Expect.Equal(null, batch.FindRow(8, Boundary.Draw, 0));
-            Expect.Throws<ArgumentOutOfRangeException>(() => _ = batch.Values(1));
+            Expect.Throws<ArgumentOutOfRangeException>(() => _ = batch.Values(2));
             Expect.Throws<ArgumentOutOfRangeException>(() => _ = batch.Rows[batch.RowCount]);
             Expect.Throws<KeyNotFoundException>(() => _ = row["other"]);
             Expect.Throws<ArgumentException>(() => batch.ReadDoubles(0, new double[1]));
@@ -77,7 +92,7 @@ namespace GpuMetrics.Tests
             Scope outer = recorder.Scope("outer");
             _ = recorder.Scope("inner");
             outer.Dispose();
-            Expect.Contains("innermost", Library.LastError?.Message);
+            Expect.Contains("'inner' is still open", Library.LastError?.Message);
             Expect.Throws<GpuMetricsException>(outer.End);
             recorder.Release();
             recorder.Scope("late").Dispose();
@@ -154,7 +169,7 @@ namespace GpuMetrics.Tests
         public static void RecordingAndSubmittingAllocateNothing() => With(Triangles, (context, session, reader) =>
         {
             ScopeName interned = context.InternName("interned");
-            string longName = new('é', 100);
+            string longName = new('é', 300);
             ulong frame = 0;
             Expect.Equal(0, BytesAllocatedBy(() =>
             {

@@ -13,7 +13,7 @@ namespace GpuMetrics.Tests
         {
             using var gpu = new Vulkan();
             using var context = new Context();
-            var needs = new VkRequirements(context, gpu.Instance, gpu.PhysicalDevice, gpu.GetInstanceProcAddr, 1 << 22, Invocations);
+            var needs = new VkRequirements(context, gpu.Instance, gpu.PhysicalDevice, gpu.GetInstanceProcAddr, Vulkan.Version, Invocations);
             Expect.Equal((VkFeatures.PipelineStatistics, VkFeatures.None), (needs.Required, needs.Missing));
             Expect.True(needs.Extensions.Any(name => name.EndsWith("_calibrated_timestamps", StringComparison.Ordinal)));
         }
@@ -43,7 +43,7 @@ namespace GpuMetrics.Tests
             session.EndFrame(0);
 
             Expect.True(session.Wait(Patience));
-            Expect.Items("particles/True/40 frame/True/40", reader.Rows(row => $"{row.Name}/{row[0].IsValid}/{row[1]}"));
+            Expect.Items("particles/True/5 frame/True/5", reader.Rows(row => $"{row.Name}/{row[0].IsValid}/{row[1]}"));
         }
 
         public static void SecondariesAndPartsGoThroughEachKindOfSubmit()
@@ -75,14 +75,14 @@ namespace GpuMetrics.Tests
             session.QueueSubmit2(gpu.Queue, 1, SubmitInfo2(outer), 0, new VkWork(primary, 0, new[] { (part.Id, session.ReserveScope("whole")) }));
             session.EndFrame(0);
             Expect.True(session.Wait(Patience));
-            Expect.Items("inner/24 whole/24 frame/24", reader.Rows(row => $"{row.Name}/{row[0]}"));
+            Expect.Items("inner/3 whole/3 frame/3", reader.Rows(row => $"{row.Name}/{row[0]}"));
 
             VkPreparedSubmit prepared = session.PrepareSubmit(gpu.Queue, new VkWork(primary, 1));
             Expect.Equal(null, prepared.GetCounterPass());
             Expect.Fails(Result.ErrorBusy, () => session.Finish(TimeSpan.Zero));
             prepared.Commit(vkQueueSubmit(gpu.Queue, 1, SubmitInfo(outer), 0));
             session.Finish(Patience);
-            Expect.Equal("inner/compute/24", reader.Rows(row => $"{row.Name}/{row.Queue}/{row[0]}")[0]);
+            Expect.Equal("inner/compute/3", reader.Rows(row => $"{row.Name}/{row.Queue}/{row[0]}")[0]);
         }
 
         public static void AFinaliserLeavesADestroyedDeviceAlone()

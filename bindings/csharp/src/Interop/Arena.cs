@@ -31,7 +31,7 @@ namespace GpuMetrics
         public gpum_recorder* Recorders(ReadOnlySpan<Recorder> recorders)
         {
             gpum_recorder* raw = Array<gpum_recorder>(recorders.Length);
-            for (int i = 0; i < recorders.Length; i++) raw[i] = recorders[i].Raw;
+            for (int i = 0; i < recorders.Length; i++) raw[i] = recorders.Indexable()[i].Raw;
             return raw;
         }
 

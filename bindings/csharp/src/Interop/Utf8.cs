@@ -13,9 +13,14 @@ namespace GpuMetrics
         /// <summary>Writes the text and a terminator into a buffer that has its <see cref="Capacity"/>.</summary>
         public static void Encode(string text, Span<byte> buffer)
         {
-            if (text.Contains('\0', StringComparison.Ordinal))
-                throw new ArgumentException("The text has a NUL character, at which the library would cut it short.");
+            RequireNoNul(text);
             buffer[Encoding.UTF8.GetBytes(text, buffer)] = 0;
+        }
+
+        public static void RequireNoNul(string text)
+        {
+            if (text.Contains('\0'))
+                throw new ArgumentException("The text has a NUL character, at which the library would cut it short.");
         }
     }
 }

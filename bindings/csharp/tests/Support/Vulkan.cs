@@ -7,6 +7,7 @@ namespace GpuMetrics.Tests
     [StructLayout(LayoutKind.Sequential)]
     internal sealed class Vulkan : IDisposable
     {
+        public const uint Version = (1 << 22) | (3 << 12);
         private const string Helper = "vulkan_device", Loader = "libvulkan.so.1";
         public readonly IntPtr Instance, PhysicalDevice, GetInstanceProcAddr, Device, DeviceCreateInfo, Queue;
 
@@ -16,7 +17,7 @@ namespace GpuMetrics.Tests
             open_device(this);
         }
 
-        /// <summary>With a pipeline bound whose groups have 8 threads.</summary>
+        /// <summary>With a pipeline bound whose groups have one thread.</summary>
         public IntPtr BeginCommands(bool isSecondary = false) => begin_commands(this, isSecondary);
 
         public void Dispose() => close_gpu(this);

@@ -1,3 +1,0 @@
-#version 450
-layout(local_size_x = 8) in;
-void main() {}
