@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: dev.sh generate|test|lint|pack|bench [--format json]. It takes the built library from GPUM_BUILD_DIR.
+# Usage: dev.sh generate|test|lint|pack|bench. It takes the built library from GPUM_BUILD_DIR.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build_dir=$(realpath -m "${GPUM_BUILD_DIR:-$root/build/default}")
@@ -25,7 +25,7 @@ install_dotnet() { install_conda dotnet dotnet-sdk=8.0.408; }
 
 install_mono() {
     install_packages mono-runtime libmono-system-core4.0-cil
-    # The rest of mono-devel would bring 140 packages.
+    # The rest of mono-devel would bring well over a hundred packages.
     unpack_debian mono-devel mono-facade usr/lib/mono/4.5/Facades/netstandard.dll
 }
 
@@ -41,11 +41,13 @@ install_python_tools() {
 
 require_built() { [[ -e $build_dir/$1 ]] || fail "$build_dir has no $1. Build it, or set GPUM_BUILD_DIR."; }
 
-# msbuild VERB PROJECT [OPTION...]. It prints only if it fails.
-msbuild() {
+# Prints the command's output only if it fails.
+quietly() {
     local log
-    log=$(dotnet "$@" --configuration Release --verbosity quiet -maxCpuCount:1 2>&1) || { echo "$log" >&2 && return 1; }
+    log=$("$@" 2>&1) || { echo "$log" >&2 && return 1; }
 }
+
+msbuild() { quietly dotnet "$@" --configuration Release --verbosity quiet -maxCpuCount:1; }
 
 # run_on dotnet|mono PROGRAM [ARGUMENT...]
 run_on() {
@@ -75,11 +77,13 @@ test_package() {
     command_pack >/dev/null
     project=$(mktemp -d)
     trap 'rm -rf "$project"' EXIT
-    cp example/* "$project"
+    cp example/* nuget.config "$project"
     (
         cd "$project"
         unset LD_LIBRARY_PATH
-        NUGET_PACKAGES=$project/packages msbuild build --source "$out/package/release"
+        NUGET_PACKAGES=$project/packages
+        quietly dotnet add Example.csproj package GpuMetrics --source "$out/package/release"
+        msbuild build
         timeout -s KILL 60 dotnet bin/Release/net8.0/Example.dll | diff -u expected.txt -
     )
     echo "A project outside the checkout ran on the package."
@@ -102,6 +106,7 @@ command_test() {
         echo "On $runtime:"
         # With W^X, .NET keeps its code in shared memory, where the child of a fork would overwrite the parent's.
         DOTNET_EnableWriteXorExecute=0 run_on "$runtime" Tests test "$root" "$@"
+        run_on "$runtime" Tests abandon
         "$root/tests/bindings/compare.sh" "$build_dir/bin/scenario" bash -c 'run_on "$@"' - "$runtime" Tests
     done
     test_package
@@ -115,6 +120,7 @@ command_lint() {
     "$python_bin/ruff" check --quiet --no-cache generator
     "$python_bin/ruff" format --quiet --no-cache --diff generator
     "$python_bin/mypy" --strict --no-error-summary --cache-dir "$out/mypy" generator/generate.py
+    if grep -rnE --include '*.cs' --exclude-dir Generated '^.{121}' .; then fail "Those lines are over 120 columns."; fi
     dotnet format whitespace --folder --verify-no-changes
     # Apart from the tests' build, which would otherwise count as up to date.
     for project in tests bench; do msbuild build "$project" -p:ArtifactsPath="$out/lint"; done

@@ -14,7 +14,7 @@ namespace GpuMetrics.Bench
         private const int PerFrame = 1000, Rows = 1_000_000;
         private const double Allowed = 1.5;
         private static readonly EventName ZoneName = new("zone");
-        private static readonly List<(string Name, string Unit, double Value, double C, double? Target)> Figures = new();
+        private static readonly List<Figure> Figures = new();
         private static readonly bool IsMono = Type.GetType("Mono.Runtime") is not null;
 
         private static int Main(string[] args)
@@ -30,7 +30,7 @@ namespace GpuMetrics.Bench
             MeasureZones(context);
             MeasureScopes(context);
             MeasureReading(context);
-            if (format == "json") PrintJson();
+            if (format == "json") Console.WriteLine($"[\n{string.Join(",\n", Figures.Select(Json))}\n]");
             else PrintTable();
             return 0;
         }
@@ -47,7 +47,10 @@ namespace GpuMetrics.Bench
 
         private static void MeasureScopes(Context context)
         {
-            var options = new GlSessionOptions { GetCurrentContext = Reference.Function("reference_gl_get_current_context") };
+            var options = new GlSessionOptions
+            {
+                GetCurrentContext = Reference.Function("reference_gl_get_current_context"),
+            };
             using var session = new GlSession(context, Reference.Function("reference_gl_get_proc_address"), options);
             using Reader reader = session.CreateReader();
             Recorder recorder = session.Recorder;
@@ -73,7 +76,8 @@ namespace GpuMetrics.Bench
             {
                 Reference.Write(Reference.Text(path), Rows);
                 ulong inC = 0, inCSharp = 1;
-                Compare("Reading a million rows", "ms", 1e6, () => inC = Reference.Read(context.Id, Reference.Text(path)), () => inCSharp = Sum(context, path));
+                Compare("Reading a million rows", "ms", 1e6,
+                    () => inC = Reference.Read(context.Id, Reference.Text(path)), () => inCSharp = Sum(context, path));
                 if (inC != inCSharp) throw new InvalidOperationException($"C read {inC}, and C# {inCSharp}.");
             }
             finally
@@ -108,8 +112,8 @@ namespace GpuMetrics.Bench
             return sum;
         }
 
-        private static void Compare(string name, string unit, double divisor, Action inC, Action inCSharp, Action? untimed = null,
-            bool hasTarget = true)
+        private static void Compare(string name, string unit, double divisor, Action inC, Action inCSharp,
+            Action? untimed = null, bool hasTarget = true)
         {
             double Time(Action action)
             {
@@ -121,23 +125,40 @@ namespace GpuMetrics.Bench
             }
 
             // The first half lets the runtime finish optimising.
-            static double LateMedian(IEnumerable<double> times) => times.Skip(times.Count() / 2).OrderBy(time => time).ElementAt(times.Count() / 4);
+            static double LateMedian(IEnumerable<double> times) =>
+                times.Skip(times.Count() / 2).OrderBy(time => time).ElementAt(times.Count() / 4);
 
             var pairs = new List<(double C, double CSharp)>();
-            for (var clock = Stopwatch.StartNew(); clock.Elapsed.TotalSeconds < 2 || pairs.Count < 20;) pairs.Add((Time(inC), Time(inCSharp)));
+            for (var clock = Stopwatch.StartNew(); clock.Elapsed.TotalSeconds < 2 || pairs.Count < 20;)
+                pairs.Add((Time(inC), Time(inCSharp)));
             double c = LateMedian(pairs.Select(pair => pair.C)), value = LateMedian(pairs.Select(pair => pair.CSharp));
-            Figures.Add(($"{name}, C# on {(IsMono ? "Mono" : ".NET")}", unit, value, c, hasTarget ? Allowed * c : null));
+            name += IsMono ? ", C# on Mono" : ", C# on .NET";
+            double? target = hasTarget ? Allowed * c : null;
+            Figures.Add(new() { Name = name, Unit = unit, Value = value, C = c, Target = target });
         }
 
         private static void PrintTable()
         {
             Console.WriteLine($"{"",-52} {"C#",7} {"C",7} {"of C",6} {"target",6}");
-            foreach ((string name, string unit, double value, double c, double? target) in Figures)
-                Console.WriteLine($"{$"{name}, {unit}",-52} {value,7:F1} {c,7:F1} {value / c,6:F2} {target / c,6:F2}");
+            foreach (Figure row in Figures)
+            {
+                Console.Write($"{$"{row.Name}, {row.Unit}",-52} {row.Value,7:F1} {row.C,7:F1} ");
+                Console.WriteLine($"{row.Value / row.C,6:F2} {row.Target / row.C,6:F2}");
+            }
         }
 
-        private static void PrintJson() => Console.WriteLine("[\n" + string.Join(",\n", Figures.Select(row =>
-            $"  {{\"name\": \"{row.Name}\", \"value\": {row.Value}, \"unit\": \"{row.Unit}\", \"floor\": {row.C}, \"peer\": null, " +
-            "\"target\": " + (row.Target is double target ? $"{target}, \"met\": {(row.Value <= target ? "true" : "false")}}}" : "null, \"met\": null}"))) + "\n]");
+        private static string Json(Figure row)
+        {
+            string met = row.Target is null ? "null" : row.Value <= row.Target ? "true" : "false";
+            return $"  {{\"name\": \"{row.Name}\", \"value\": {row.Value}, \"unit\": \"{row.Unit}\", " +
+                $"\"floor\": {row.C}, \"peer\": null, \"target\": {(object?)row.Target ?? "null"}, \"met\": {met}}}";
+        }
+
+        private sealed class Figure
+        {
+            public string Name = "", Unit = "";
+            public double Value, C;
+            public double? Target;
+        }
     }
 }

@@ -20,12 +20,25 @@ namespace GpuMetrics.Bench
             return (time[0] * 1_000_000_000) + time[1];
         }
 
-        [DllImport(Library, EntryPoint = "reference_zones")] public static extern void Zones(int count);
-        [DllImport(Library, EntryPoint = "reference_scopes")] public static extern void Scopes(ulong recorder, int count);
-        [DllImport(Library, EntryPoint = "reference_write")] public static extern void Write(byte[] path, int rows);
-        [DllImport(Library, EntryPoint = "reference_read")] public static extern ulong Read(ulong context, byte[] path);
-        [DllImport(Libc)] private static extern IntPtr dlopen(byte[] name, int flags);
-        [DllImport(Libc)] private static extern IntPtr dlsym(IntPtr library, byte[] name);
-        [DllImport(Libc)] private static extern void clock_gettime(int clock, long* time);
+        [DllImport(Library, EntryPoint = "reference_zones")]
+        public static extern void Zones(int count);
+
+        [DllImport(Library, EntryPoint = "reference_scopes")]
+        public static extern void Scopes(ulong recorder, int count);
+
+        [DllImport(Library, EntryPoint = "reference_write")]
+        public static extern void Write(byte[] path, int rows);
+
+        [DllImport(Library, EntryPoint = "reference_read")]
+        public static extern ulong Read(ulong context, byte[] path);
+
+        [DllImport(Libc)]
+        private static extern IntPtr dlopen(byte[] name, int flags);
+
+        [DllImport(Libc)]
+        private static extern IntPtr dlsym(IntPtr library, byte[] name);
+
+        [DllImport(Libc)]
+        private static extern void clock_gettime(int clock, long* time);
     }
 }

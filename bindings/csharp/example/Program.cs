@@ -37,5 +37,6 @@ foreach (Batch batch in file.Drain().Where(batch => batch.Stream.Kind == StreamK
     foreach (Row row in batch.Rows) Console.WriteLine($"{row.Frame} {row.Name}: {row["simulated:triangles"]}");
     stats.Add(batch);
 }
-foreach (SnapshotEntry entry in stats.TakeSnapshot()!.Entries) Console.WriteLine($"{entry.Name}: {entry.Summaries[0].Median}");
+foreach (SnapshotEntry entry in stats.TakeSnapshot()!.Entries)
+    Console.WriteLine($"{entry.Name}: {entry.Summaries[0].Median}");
 file.Export(ExportFormat.Perfetto, "game.pftrace");

@@ -1,11 +1,11 @@
 """Usage: generate.py INCLUDE_FOLDER OUTPUT_FOLDER. Writes the C# that follows from the public headers alone."""
 
 import html
-import os
 import re
 import subprocess
 import sys
 from collections.abc import Iterator
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from clang.cindex import Cursor, CursorKind, Index, TranslationUnit, Type, TypeKind
@@ -37,6 +37,11 @@ RENAMED = {"gpum_frame": "FrameInfo", "gpum_stream": "StreamInfo"}
 
 def pascal(name: str) -> str:
     return "".join(word.capitalize() for word in name.lower().removeprefix("gpum_").split("_"))
+
+
+def common_prefix(names: list[str]) -> str:
+    words = zip(*(name.split("_")[:-1] for name in names), strict=False)
+    return "".join(f"{column[0]}_" for column in takewhile(lambda column: len(set(column)) == 1, words))
 
 
 def comment(cursor: Cursor) -> str:
@@ -71,7 +76,7 @@ def parse(include: Path) -> list[Cursor]:
     )
     for diagnostic in unit.diagnostics:
         sys.exit(str(diagnostic))
-    return [c for c in unit.cursor.get_children() if c.location.file and c.location.file.name.startswith(str(include))]
+    return [c for c in unit.cursor.get_children() if str(c.location.file).startswith(str(include))]
 
 
 class Generator:
@@ -83,7 +88,7 @@ class Generator:
         self.functions = [c for c in self.of_kind(CursorKind.FUNCTION_DECL) if not c.is_definition()]
         for macro in self.of_kind(CursorKind.MACRO_DEFINITION):
             self.add_macro(macro)
-        for previous, cursor in zip(cursors, cursors[1:], strict=False):
+        for previous, cursor in pairwise(cursors):
             if cursor.kind == CursorKind.ENUM_DECL:
                 self.add_enum(cursor, previous)
 
@@ -99,7 +104,7 @@ class Generator:
     def add_enum(self, enum: Cursor, previous: Cursor) -> None:
         """In the headers an enumeration is a typedef of an integer, with an unnamed enum on the next line."""
         members = list(enum.get_children())
-        prefix = os.path.commonprefix([member.spelling for member in members]).rpartition("_")[0] + "_"
+        prefix = common_prefix([member.spelling for member in members])
         if previous.kind == CursorKind.TYPEDEF_DECL and previous.location.line + 1 == enum.location.line:
             name, base = pascal(previous.spelling), self.type_of(previous.underlying_typedef_type)
             self.enum_names[previous.spelling] = name

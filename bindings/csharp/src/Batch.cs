@@ -69,7 +69,8 @@ namespace GpuMetrics
 
         internal gpum_batch_handle RawHandle => new() { id = OpenId };
 
-        /// <summary>A column's bits, in its storage type. They mean nothing without its <see cref="Statuses"/>.</summary>
+        /// <summary>A column's bits, in its storage type. They mean nothing without its <see
+        /// cref="Statuses"/>.</summary>
         public ReadOnlySpan<ulong> Values(int column) => Lend(Raw.values + FirstCell(column));
 
         public ReadOnlySpan<Status> Statuses(int column) => Lend(Raw.statuses + FirstCell(column));
@@ -79,7 +80,8 @@ namespace GpuMetrics
         {
             if (values.Length < RowCount) throw new ArgumentException($"There are {RowCount} rows.", nameof(values));
             if (RowCount == 0) return;
-            fixed (double* first = values) Check(Api.gpum_batch_read_doubles(RawHandle, (uint)column, first, (uint)RowCount));
+            fixed (double* first = values)
+                Check(Api.gpum_batch_read_doubles(RawHandle, (uint)column, first, (uint)RowCount));
         }
 
         /// <summary>The index of a column, by its name as it was selected.</summary>
@@ -92,7 +94,8 @@ namespace GpuMetrics
             throw new KeyNotFoundException($"The batch has no column \"{name}\".");
         }
 
-        /// <summary>A frame's scope by its index among those of its boundary, or null if it is not in this batch.</summary>
+        /// <summary>A frame's scope by its index among those of its boundary, or null if it is not in this
+        /// batch.</summary>
         public Row? FindRow(ulong frame, Boundary boundary, int index)
         {
             uint row;
@@ -113,7 +116,8 @@ namespace GpuMetrics
 
         /// <summary>Each path's last name, and the path without it. Path 0 is the frame.</summary>
         public IReadOnlyList<(string Name, int? Parent)> GetPathTree() => Copy(batch =>
-            Indices.Map((int)batch.path_count, i => (Utf8.Decode(batch.path_names[i]), Optional.Index(batch.path_parents[i]))));
+            Indices.Map((int)batch.path_count,
+                i => (Utf8.Decode(batch.path_names[i]), Optional.Index(batch.path_parents[i]))));
 
         /// <summary>Each thread's come in the order in which it recorded them.</summary>
         public IReadOnlyList<TimelineEvent> GetEvents() => Copy(batch =>

@@ -14,11 +14,13 @@ namespace GpuMetrics
         /// <summary>Yours, such as a build's number. They add to or replace those of the machine.</summary>
         public IDictionary<string, string> Properties { get; } = new Dictionary<string, string>();
 
-        /// <summary>A flight recorder keeps less of the past if need be, to stay within this. Default: 64 MiB.</summary>
+        /// <summary>A flight recorder keeps less of the past if need be, to stay within this. Default: 64
+        /// MiB.</summary>
         public long KeepBytes { get; set; }
     }
 
-    /// <summary>Encodes results on a thread of its own. End it with <see cref="Finish"/> to learn of a failed write.</summary>
+    /// <summary>Encodes results on a thread of its own. End it with <see cref="Finish"/> to learn of a failed
+    /// write.</summary>
     public sealed unsafe class Capture : Handle
     {
         private readonly Callback? stream;
@@ -27,16 +29,23 @@ namespace GpuMetrics
         private readonly ConcurrentQueue<Producer> producers = new();
 
         /// <summary>A file that exists is replaced only when there is something to put in it.</summary>
-        public Capture(Context context, string path, CaptureOptions? options = null) : this(context, path, null, default, options) { }
+        public Capture(Context context, string path, CaptureOptions? options = null)
+            : this(context, path, null, default, options) { }
 
         /// <summary>The stream is written on any thread, one call at a time, and is left open.</summary>
-        public Capture(Context context, Stream stream, CaptureOptions? options = null) : this(context, null, stream, default, options) { }
+        public Capture(Context context, Stream stream, CaptureOptions? options = null)
+            : this(context, null, stream, default, options) { }
 
         /// <summary>A flight recorder, which keeps that much of the past for <see cref="Save(string)"/>.</summary>
-        public Capture(Context context, TimeSpan keep, CaptureOptions? options = null) : this(context, null, null, keep, options) { }
+        public Capture(Context context, TimeSpan keep, CaptureOptions? options = null)
+            : this(context, null, null, keep, options) { }
 
         private Capture(Context context, string? path, Stream? stream, TimeSpan keep, CaptureOptions? options)
-            : base(Create(context, path, stream, keep, options ?? new(), out Callback? callback), context) => this.stream = callback;
+            : base(Create(context, path, stream, keep, options ?? new(), out Callback? callback), context)
+        {
+            this.stream = callback;
+            MonoShutdown.Watch(this);
+        }
 
         private gpum_capture Raw => new() { id = OpenId };
 
@@ -70,7 +79,8 @@ namespace GpuMetrics
             return new CaptureInfo(info);
         }
 
-        /// <summary>Ends the file and disposes the capture. Unlike Dispose, it throws if any write has failed.</summary>
+        /// <summary>Ends the file and disposes the capture. Unlike Dispose, it throws if any write has
+        /// failed.</summary>
         public void Finish()
         {
             using (this) Check(Api.gpum_capture_close(Raw), stream);
@@ -80,8 +90,8 @@ namespace GpuMetrics
 
         private protected override void AfterDestroy() => stream?.Dispose();
 
-        private static ulong Create(Context context, string? path, Stream? stream, TimeSpan keep, CaptureOptions options,
-            out Callback? callback)
+        private static ulong Create(Context context, string? path, Stream? stream, TimeSpan keep,
+            CaptureOptions options, out Callback? callback)
         {
             using Lease lease = context.Hold();
             using var arena = new Arena();
@@ -97,7 +107,10 @@ namespace GpuMetrics
                 keep_bytes = checked((ulong)options.KeepBytes),
             };
             for (int i = 0; i < properties.Length; i++)
-                desc.properties[i] = new() { name = arena.Text(properties[i].Key), value = arena.Text(properties[i].Value) };
+            {
+                (string name, string value) = properties[i];
+                desc.properties[i] = new() { name = arena.Text(name), value = arena.Text(value) };
+            }
             desc.output = Output.To(arena.Text(path), callback = Callback.For(stream));
             gpum_capture capture;
             Api.gpum_capture_create(context.Raw, &desc, &capture).OrDiscard(callback);

@@ -40,11 +40,13 @@ namespace GpuMetrics
         }
 
         /// <summary>Converts the whole capture, wherever the reader has got to. False if it is cut short.</summary>
-        public bool Export(ExportFormat format, string path, Action<double>? progress = null, CancellationToken cancellation = default) =>
+        public bool Export(ExportFormat format, string path, Action<double>? progress = null,
+            CancellationToken cancellation = default) =>
             Export(format, path, null, progress, cancellation);
 
         /// <inheritdoc cref="Export(ExportFormat, string, Action{double}, CancellationToken)"/>
-        public bool Export(ExportFormat format, Stream destination, Action<double>? progress = null, CancellationToken cancellation = default) =>
+        public bool Export(ExportFormat format, Stream destination, Action<double>? progress = null,
+            CancellationToken cancellation = default) =>
             Export(format, null, destination, progress, cancellation);
 
         private static ulong Open(Context context, string? path, ReadOnlySpan<byte> data)
@@ -53,7 +55,13 @@ namespace GpuMetrics
             gpum_reader reader;
             fixed (byte* first = data.Indexable())
             {
-                var desc = new gpum_file_desc { struct_size = gpum_file_desc.Size, path = arena.Text(path), data = first, size = (ulong)data.Length };
+                var desc = new gpum_file_desc
+                {
+                    struct_size = gpum_file_desc.Size,
+                    path = arena.Text(path),
+                    data = first,
+                    size = (ulong)data.Length,
+                };
                 context.Check(Api.gpum_file_open(context.Raw, &desc, &reader));
             }
             return reader.id;
@@ -81,7 +89,8 @@ namespace GpuMetrics
             return info;
         }
 
-        private bool Export(ExportFormat format, string? path, Stream? destination, Action<double>? progress, CancellationToken cancellation)
+        private bool Export(ExportFormat format, string? path, Stream? destination, Action<double>? progress,
+            CancellationToken cancellation)
         {
             cancellation.ThrowIfCancellationRequested();
             using var arena = new Arena();

@@ -8,7 +8,8 @@ namespace GpuMetrics
     /// Level Zero.</summary>
     public sealed unsafe class CommandSession : Session
     {
-        /// <summary>Uses no graphics API. `clockSource` names the custom source whose timestamps time the scopes.</summary>
+        /// <summary>Uses no graphics API. `clockSource` names the custom source whose timestamps time the
+        /// scopes.</summary>
         public CommandSession(Context context, string? metrics = null, PassMode passMode = PassMode.Rotate,
             string? clockSource = null, int maxScopes = 0)
             : base(Create(context, metrics, passMode, clockSource, maxScopes), context, usesDriver: false) { }
@@ -16,8 +17,8 @@ namespace GpuMetrics
         private CommandSession(gpum_session raw, Context context) : base(raw.id, context, usesDriver: true) { }
 
         /// <summary>Takes a ze_context_handle_t and a ze_device_handle_t. Dispose the session before them.</summary>
-        public static CommandSession ForLevelZero(Context context, IntPtr zeContext, IntPtr zeDevice, string? metrics = null,
-            PassMode passMode = PassMode.Rotate, int maxScopes = 0)
+        public static CommandSession ForLevelZero(Context context, IntPtr zeContext, IntPtr zeDevice,
+            string? metrics = null, PassMode passMode = PassMode.Rotate, int maxScopes = 0)
         {
             using var arena = new Arena();
             var desc = new gpum_ze_session_desc
@@ -61,7 +62,8 @@ namespace GpuMetrics
         public void Submit(Recorder recorder, ulong frame = 0, string? queue = null) =>
             Submit(MemoryMarshal.CreateReadOnlySpan(ref recorder, 1), frame, queue);
 
-        private static ulong Create(Context context, string? metrics, PassMode passMode, string? clockSource, int maxScopes)
+        private static ulong Create(Context context, string? metrics, PassMode passMode, string? clockSource,
+            int maxScopes)
         {
             using var arena = new Arena();
             gpum_session_desc desc = gpum_session_desc.Empty;

@@ -6,7 +6,8 @@ namespace GpuMetrics
 {
     public sealed class ContextOptions
     {
-        /// <summary>Called on the thread that caused the message. It must not call the library; what it throws is lost.</summary>
+        /// <summary>Called on the thread that caused the message. It must not call the library; what it throws is
+        /// lost.</summary>
         public Action<LogLevel, string>? Log { get; set; }
 
         /// <summary>The least severe level delivered. Default: warning.</summary>

@@ -18,7 +18,8 @@ namespace GpuMetrics
             read_now = Callback.Pointer<gpum_custom_source_desc_read_now>(ReadNow),
         };
 
-        /// <summary>Adds a provider, for sources and sessions that are created afterwards. A context holds at most 8.</summary>
+        /// <summary>Adds a provider, for sources and sessions that are created afterwards. A context holds at most
+        /// 8.</summary>
         public static void AddSource(this Context context, CustomSource source)
         {
             using Handle.Lease lease = context.Hold();
@@ -83,12 +84,15 @@ namespace GpuMetrics
             }
             if (source is IQuerySource queries)
             {
-                desc.flags = (queries.Nests ? Api.GPUM_CUSTOM_NESTS : 0) | (queries.IsOnHost ? Api.GPUM_CUSTOM_ON_HOST : 0);
-                (desc.begin_query, desc.end_query, desc.read_query) = (Functions.begin_query, Functions.end_query, Functions.read_query);
+                desc.flags = (queries.Nests ? Api.GPUM_CUSTOM_NESTS : 0)
+                    | (queries.IsOnHost ? Api.GPUM_CUSTOM_ON_HOST : 0);
+                (desc.begin_query, desc.end_query, desc.read_query) =
+                    (Functions.begin_query, Functions.end_query, Functions.read_query);
             }
         }
 
-        private static ReadOnlySpan<int> MetricsOf(gpum_custom_query* query) => new(query->metrics, (int)query->metric_count);
+        private static ReadOnlySpan<int> MetricsOf(gpum_custom_query* query) =>
+            new(query->metrics, (int)query->metric_count);
 
         private static Result Fail(void* token, Exception exception)
         {
@@ -110,7 +114,8 @@ namespace GpuMetrics
         [MonoPInvokeCallback(typeof(gpum_custom_source_desc_read_timestamps))]
         private static Result ReadTimestamps(void* token, uint firstSlot, uint count, ulong* ticks)
         {
-            try { return Callback.Target<ITimestampSource>(token).ReadTimestamps((int)firstSlot, new Span<ulong>(ticks, (int)count)); }
+            var span = new Span<ulong>(ticks, (int)count);
+            try { return Callback.Target<ITimestampSource>(token).ReadTimestamps((int)firstSlot, span); }
             catch (Exception exception) { return Fail(token, exception); }
         }
 
@@ -124,7 +129,8 @@ namespace GpuMetrics
         [MonoPInvokeCallback(typeof(gpum_custom_source_desc_begin_query))]
         private static void BeginQuery(void* token, void* commands, gpum_custom_query* query)
         {
-            try { Callback.Target<IQuerySource>(token).BeginQuery((IntPtr)commands, (int)query->slot, MetricsOf(query)); }
+            int slot = (int)query->slot;
+            try { Callback.Target<IQuerySource>(token).BeginQuery((IntPtr)commands, slot, MetricsOf(query)); }
             catch (Exception exception) { Fail(token, exception); }
         }
 

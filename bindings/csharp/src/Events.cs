@@ -16,20 +16,28 @@ namespace GpuMetrics
         public static EventSpan BeginSpan(EventName name, ulong contextId) =>
             Record(EventKind.SpanBegin, name, contextId) ? new EventSpan(name, contextId) : default;
 
-        /// <summary>Copies bytes in a format of yours. They start `spanNs` before the time. False if they were not recorded.</summary>
+        /// <summary>Copies bytes in a format of yours. They start `spanNs` before the time. False if they were not
+        /// recorded.</summary>
         public static bool Buffer(EventName name, ReadOnlySpan<byte> data, uint version = 0, ulong spanNs = 0,
             ulong contextId = 0, long? timeNs = null)
         {
             fixed (byte* first = data.Indexable())
             {
-                var desc = new gpum_event_desc { data = first, size = (uint)data.Length, version = version, span_ns = spanNs };
+                var desc = new gpum_event_desc
+                {
+                    data = first,
+                    size = (uint)data.Length,
+                    version = version,
+                    span_ns = spanNs,
+                };
                 return Record(desc, EventKind.Buffer, name, contextId, timeNs);
             }
         }
 
         /// <summary>Records an event with a context id or a time of yours. False if it was not recorded, in which case
         /// leave out its end.</summary>
-        public static bool Record(EventKind kind, EventName name, ulong contextId = 0, long? timeNs = null, ulong valueBits = 0) =>
+        public static bool Record(EventKind kind, EventName name, ulong contextId = 0, long? timeNs = null,
+            ulong valueBits = 0) =>
             Record(new gpum_event_desc { value = valueBits }, kind, name, contextId, timeNs);
 
         public static void SetThreadName(string name)
@@ -38,12 +46,14 @@ namespace GpuMetrics
             Api.gpum_thread_set_name(arena.Text(name)).OrThrow();
         }
 
-        /// <summary>Gives the calling thread's later events a context id, such as the number of a job. 0 is none.</summary>
+        /// <summary>Gives the calling thread's later events a context id, such as the number of a job. 0 is
+        /// none.</summary>
         public static void SetThreadContext(ulong contextId) => Api.gpum_thread_set_context(contextId);
 
         private static bool Record(gpum_event_desc desc, EventKind kind, EventName name, ulong contextId, long? timeNs)
         {
-            (desc.struct_size, desc.kind, desc.name, desc.context_id) = (gpum_event_desc.Size, kind, name.Raw, contextId);
+            (desc.struct_size, desc.kind, desc.name, desc.context_id) =
+                (gpum_event_desc.Size, kind, name.Raw, contextId);
             if (timeNs is long time) (desc.flags, desc.time_ns) = (Api.GPUM_EVENT_HAS_TIME, time);
             return Api.gpum_event_record(&desc).OrThrow() == Result.Success;
         }

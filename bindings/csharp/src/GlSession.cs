@@ -27,7 +27,8 @@ namespace GpuMetrics
         public GlSession(Context context, IntPtr getProcAddress, GlSessionOptions? options = null)
             : this(context, getProcAddress, options, context) { }
 
-        /// <summary>Takes a loader such as OpenTK's or Silk.NET's. IL2CPP cannot call one: use a pointer there.</summary>
+        /// <summary>Takes a loader such as OpenTK's or Silk.NET's. IL2CPP cannot call one: use a pointer
+        /// there.</summary>
         public GlSession(Context context, Func<string, IntPtr> getProcAddress, GlSessionOptions? options = null)
             : this(context, Adapt(getProcAddress), options) { }
 
@@ -35,7 +36,8 @@ namespace GpuMetrics
             : this(context, Marshal.GetFunctionPointerForDelegate(loader), options, (context, loader)) { }
 
         private GlSession(Context context, IntPtr loader, GlSessionOptions? options, object keptAlive)
-            : base(Create(context, loader, options ?? new(), out gpum_recorder recorder), keptAlive, usesDriver: true) =>
+            : base(Create(context, loader, options ?? new(), out gpum_recorder recorder), keptAlive,
+                usesDriver: true) =>
             Recorder = new Recorder(this, recorder);
 
         /// <summary>It lasts as long as the session. Ending a frame submits it.</summary>
@@ -62,7 +64,8 @@ namespace GpuMetrics
             }
         };
 
-        private static ulong Create(Context context, IntPtr loader, GlSessionOptions options, out gpum_recorder recorder)
+        private static ulong Create(Context context, IntPtr loader, GlSessionOptions options,
+            out gpum_recorder recorder)
         {
             using var arena = new Arena();
             var desc = new gpum_gl_session_desc
@@ -76,7 +79,8 @@ namespace GpuMetrics
                 pass_mode = options.PassMode,
             };
             gpum_session session;
-            fixed (gpum_recorder* raw = &recorder) context.Check(Api.gpum_gl_session_create(context.Raw, &desc, &session, raw));
+            fixed (gpum_recorder* raw = &recorder)
+                context.Check(Api.gpum_gl_session_create(context.Raw, &desc, &session, raw));
             return session.id;
         }
     }

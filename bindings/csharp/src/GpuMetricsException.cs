@@ -4,7 +4,8 @@ using GpuMetrics.Native;
 
 namespace GpuMetrics
 {
-    /// <summary>A failed call, with the library's message. What a callback of yours threw is the inner exception.</summary>
+    /// <summary>A failed call, with the library's message. What a callback of yours threw is the inner
+    /// exception.</summary>
     public sealed class GpuMetricsException : Exception
     {
         public GpuMetricsException(Result result, string message, Exception? innerException = null)
@@ -22,7 +23,8 @@ namespace GpuMetrics
         public static Result OrThrow(this Result result, Callback? callback = null) =>
             result >= 0 ? result : throw GpuMetricsException.Last(result, callback);
 
-        /// <summary>For a call that creates the callback's owner: after a failure there is none to dispose it.</summary>
+        /// <summary>For a call that creates the callback's owner: after a failure there is none to dispose
+        /// it.</summary>
         public static void OrDiscard(this Result result, Callback? callback)
         {
             if (result < 0) callback?.Dispose();

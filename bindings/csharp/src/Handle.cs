@@ -4,7 +4,8 @@ using GpuMetrics.Native;
 
 namespace GpuMetrics
 {
-    /// <summary>Owns one of the library's objects. They can be disposed or finalised in any order, on any thread.</summary>
+    /// <summary>Owns one of the library's objects. They can be disposed or finalised in any order, on any
+    /// thread.</summary>
     public abstract class Handle : SafeHandle
     {
         // Finalising a context would silence its log, and a sampler would end its readers.
@@ -16,7 +17,8 @@ namespace GpuMetrics
             this.keptAlive = keptAlive;
         }
 
-        /// <summary>The C handle's `id`, for <see cref="Api"/> or a native plug-in. An IntPtr may be too small for it.</summary>
+        /// <summary>The C handle's `id`, for <see cref="Api"/> or a native plug-in. An IntPtr may be too small for
+        /// it.</summary>
         public ulong Id { get; }
 
         public override bool IsInvalid => Id == 0;
@@ -26,7 +28,8 @@ namespace GpuMetrics
 
         private protected ulong OpenId => IsClosed ? throw new ObjectDisposedException(GetType().Name) : Id;
 
-        /// <summary>Delays the release while the object's memory is read. Other calls need not: the library checks ids.</summary>
+        /// <summary>Delays the release while the object's memory is read. Other calls need not: the library checks
+        /// ids.</summary>
         internal Lease Hold() => new(this);
 
         /// <summary>Also keeps the finaliser away until the call that gave the result has returned.</summary>

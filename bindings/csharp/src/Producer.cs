@@ -7,7 +7,8 @@ namespace GpuMetrics
     {
         private protected Producer(ulong id, object keptAlive) : base(id, keptAlive) { }
 
-        /// <summary>Reads what finishes from now on. Past `maxRows` unread rows or events, the oldest are dropped.</summary>
+        /// <summary>Reads what finishes from now on. Past `maxRows` unread rows or events, the oldest are
+        /// dropped.</summary>
         public Reader CreateReader(int maxRows = 0)
         {
             var desc = new gpum_reader_desc { struct_size = gpum_reader_desc.Size, max_rows = checked((uint)maxRows) };

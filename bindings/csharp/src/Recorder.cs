@@ -30,7 +30,8 @@ namespace GpuMetrics
             return Began(cached != null ? Api.gpum_scope_begin(Raw, cached) : BeginUncached(Raw, name));
         }
 
-        /// <summary>The tag comes back in the row. The parent is a reserved scope, or an earlier one of this recorder.</summary>
+        /// <summary>The tag comes back in the row. The parent is a reserved scope, or an earlier one of this
+        /// recorder.</summary>
         public Scope Scope(string name, Boundary boundary = Boundary.Region, ulong tag = 0, ScopeId parent = default)
         {
             using var arena = new Arena();
@@ -41,13 +42,16 @@ namespace GpuMetrics
 
         /// <inheritdoc cref="Scope(string, Boundary, ulong, ScopeId)"/>
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public Scope Scope(ScopeName name, Boundary boundary = Boundary.Region, ulong tag = 0, ScopeId parent = default) =>
-            Begin(new gpum_scope_desc { interned_name = name.Raw, boundary = boundary, tag = tag, parent = parent.Raw });
+        public Scope Scope(ScopeName name, Boundary boundary = Boundary.Region, ulong tag = 0,
+            ScopeId parent = default) =>
+            Begin(new() { interned_name = name.Raw, boundary = boundary, tag = tag, parent = parent.Raw });
 
         /// <summary>Records a part of a reserved scope.</summary>
-        public Scope Scope(ScopeId reserved, ulong tag = 0) => Begin(new gpum_scope_desc { reserved_scope = reserved.Raw, tag = tag });
+        public Scope Scope(ScopeId reserved, ulong tag = 0) =>
+            Begin(new gpum_scope_desc { reserved_scope = reserved.Raw, tag = tag });
 
-        /// <summary>Says that there was no work since a scope last began or ended, so the next can use its timestamp.</summary>
+        /// <summary>Says that there was no work since a scope last began or ended, so the next can use its
+        /// timestamp.</summary>
         public void ShareTimestamp() => Check(Api.gpum_recorder_share_timestamp(Raw));
 
         /// <summary>Says which kinds of your own queries may be active from here on.</summary>

@@ -21,7 +21,8 @@ namespace GpuMetrics
         public ulong? Submit => Optional.Value(Read(batch.Raw.submits));
 
         /// <summary>Null if it has no one queue.</summary>
-        public string? Queue => Optional.Index(Read(batch.Raw.queues)) is int queue ? Text(batch.Raw.queue_names, queue) : null;
+        public string? Queue =>
+            Optional.Index(Read(batch.Raw.queues)) is int queue ? Text(batch.Raw.queue_names, queue) : null;
 
         /// <summary>Unique in the session, never 0.</summary>
         public ulong Id => Read(batch.Raw.ids);

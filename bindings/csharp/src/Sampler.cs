@@ -8,7 +8,7 @@ namespace GpuMetrics
     {
         /// <summary>By default it measures "device.*" every 100 ms.</summary>
         public Sampler(Source source, string? metrics = null, TimeSpan period = default)
-            : base(Create(source, metrics, period), source) { }
+            : base(Create(source, metrics, period), source) => MonoShutdown.Watch(this);
 
         private gpum_sampler Raw => new() { id = OpenId };
 

@@ -21,7 +21,8 @@ namespace GpuMetrics
         /// <summary>Says that this frame and all earlier ones get no more submits.</summary>
         public void EndFrame(ulong frame) => Check(Api.gpum_session_end_frame(Raw, frame));
 
-        /// <summary>Waits until the readers have the results of all that was submitted. False if the time ran out.</summary>
+        /// <summary>Waits until the readers have the results of all that was submitted. False if the time ran
+        /// out.</summary>
         public bool Wait(TimeSpan timeout) =>
             Check(Api.gpum_session_wait(Raw, Nanoseconds.OfTimeout(timeout))) == Result.Success;
 
@@ -42,8 +43,10 @@ namespace GpuMetrics
         /// <summary>Begins a pass of a replay. Take every pass in order, with the same frame.</summary>
         public void BeginPass(ulong frame, int pass) => Check(Api.gpum_session_begin_pass(Raw, frame, (uint)pass));
 
-        /// <summary>Waits for the pass. After NotReady, call it again. Incomplete if the passes' scopes differed.</summary>
-        public Result EndPass(TimeSpan timeout) => Check(Api.gpum_session_end_pass(Raw, Nanoseconds.OfTimeout(timeout)));
+        /// <summary>Waits for the pass. After NotReady, call it again. Incomplete if the passes' scopes
+        /// differed.</summary>
+        public Result EndPass(TimeSpan timeout) =>
+            Check(Api.gpum_session_end_pass(Raw, Nanoseconds.OfTimeout(timeout)));
 
         /// <summary>Recorders that begin while the session is paused start paused.</summary>
         public void Pause() => Check(Api.gpum_session_pause(Raw));

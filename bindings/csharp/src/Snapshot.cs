@@ -63,8 +63,10 @@ namespace GpuMetrics
         /// <summary>In place of a column: rows with the entry's path.</summary>
         public const int Calls = (int)Api.GPUM_SERIES_CALLS;
 
-        /// <summary>In place of a column of entry 0: as in <see cref="FrameInfo"/>, or from one frame to the next.</summary>
-        public const int BusyNs = (int)Api.GPUM_SERIES_BUSY, SpanNs = (int)Api.GPUM_SERIES_SPAN, IntervalNs = (int)Api.GPUM_SERIES_INTERVAL;
+        /// <summary>In place of a column of entry 0: as in <see cref="FrameInfo"/>, or from one frame to the
+        /// next.</summary>
+        public const int BusyNs = (int)Api.GPUM_SERIES_BUSY, SpanNs = (int)Api.GPUM_SERIES_SPAN,
+            IntervalNs = (int)Api.GPUM_SERIES_INTERVAL;
 
         internal Series(in gpum_series raw)
         {

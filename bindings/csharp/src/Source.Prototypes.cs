@@ -37,22 +37,29 @@ namespace GpuMetrics
 
         public IReadOnlyList<int> MatchPrototypes(string pattern) => Match(Api.gpum_source_match_prototypes, pattern);
 
-        public IReadOnlyList<OptionInfo> GetOptions(int prototype) => Indices.Map(GetPrototype(prototype).OptionCount, index =>
+        public IReadOnlyList<OptionInfo> GetOptions(int prototype)
         {
             using Lease lease = Hold();
-            gpum_option_info info = gpum_option_info.Empty;
-            Check(Api.gpum_source_get_option(Raw, (uint)prototype, (uint)index, &info));
-            return new OptionInfo(info);
-        });
+            return Indices.Map(GetPrototype(prototype).OptionCount, index =>
+            {
+                gpum_option_info info = gpum_option_info.Empty;
+                Check(Api.gpum_source_get_option(Raw, (uint)prototype, (uint)index, &info));
+                return new OptionInfo(info);
+            });
+        }
 
-        /// <summary>Adds an instance, which <see cref="Prepare"/> makes a metric. Null keeps the source's text.</summary>
+        /// <summary>Adds an instance, which <see cref="Prepare"/> makes a metric. Null keeps the source's
+        /// text.</summary>
         public InstanceInfo Instantiate(int prototype, IReadOnlyList<OptionValue> options, string? name = null,
             string? symbol = null, string? description = null, string? unit = null)
         {
             using var arena = new Arena();
             gpum_option_value* values = arena.Array<gpum_option_value>(options.Count);
             for (int i = 0; i < options.Count; i++)
-                values[i] = new() { type = options[i].Type, value = options[i].Value, symbol = arena.Text(options[i].Symbol) };
+            {
+                OptionValue option = options[i];
+                values[i] = new() { type = option.Type, value = option.Value, symbol = arena.Text(option.Symbol) };
+            }
             var desc = new gpum_instance_desc
             {
                 struct_size = gpum_instance_desc.Size,
@@ -96,7 +103,8 @@ namespace GpuMetrics
             lock (instancesLock) Check(Api.gpum_source_remove_instance(Raw, arena.Text(uri)));
         }
 
-        /// <summary>Packs the pending instances into new groups, whose names and symbols start with the prefixes.</summary>
+        /// <summary>Packs the pending instances into new groups, whose names and symbols start with the
+        /// prefixes.</summary>
         public void Prepare(string? namePrefix = null, string? symbolPrefix = null)
         {
             using var arena = new Arena();

@@ -9,7 +9,8 @@ namespace GpuMetrics
         /// <summary>The provider, such as "vulkan". Default: a composite of every available one that fits.</summary>
         public string? Name { get; set; }
 
-        /// <summary>A selection that the composite is meant for. A provider that it names is included, even "simulated".</summary>
+        /// <summary>A selection that the composite is meant for. A provider that it names is included, even
+        /// "simulated".</summary>
         public string? Selection { get; set; }
 
         public SourceType Type { get; set; }
@@ -35,7 +36,8 @@ namespace GpuMetrics
     /// <summary>The catalogue of one provider on one device, or a composite of several. Indices never shift.</summary>
     public sealed unsafe partial class Source : Handle
     {
-        public Source(Context context, SourceOptions? options = null) : base(Create(context, options ?? new()), context) { }
+        public Source(Context context, SourceOptions? options = null)
+            : base(Create(context, options ?? new()), context) { }
 
         public Source(Context context, string name) : this(context, new SourceOptions { Name = name }) { }
 

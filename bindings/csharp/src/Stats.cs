@@ -16,9 +16,12 @@ namespace GpuMetrics
         /// <param name="context">Has its log.</param>
         /// <param name="windowFrames">Default: 120.</param>
         /// <param name="flags">Default: one entry for each path, with the columns of the present selection.</param>
-        /// <param name="rename">Gives the name to list a scope under, or null to keep its own. It must not call the library.</param>
-        public Stats(Context context, int windowFrames = 0, StatsFlags flags = StatsFlags.None, Func<string, string?>? rename = null)
-            : base(Create(context, windowFrames, flags, rename, out Callback? callback), context) => this.rename = callback;
+        /// <param name="rename">Gives the name to list a scope under, or null to keep its own. It must not call the
+        /// library.</param>
+        public Stats(Context context, int windowFrames = 0, StatsFlags flags = StatsFlags.None,
+            Func<string, string?>? rename = null)
+            : base(Create(context, windowFrames, flags, rename, out Callback? callback), context) =>
+                this.rename = callback;
 
         private gpum_stats Raw => new() { id = OpenId };
 
@@ -35,7 +38,8 @@ namespace GpuMetrics
         {
             using Lease lease = Hold();
             gpum_snapshot snapshot = gpum_snapshot.Empty;
-            lock (readLock) return Check(Api.gpum_stats_snapshot(Raw, &snapshot)) == Result.Success ? new Snapshot(snapshot) : null;
+            lock (readLock)
+                return Check(Api.gpum_stats_snapshot(Raw, &snapshot)) == Result.Success ? new Snapshot(snapshot) : null;
         }
 
         /// <summary>What lies behind a summary of the latest snapshot. Null if there has been none.</summary>
@@ -45,14 +49,16 @@ namespace GpuMetrics
             using Lease lease = Hold();
             gpum_series series = gpum_series.Empty;
             lock (readLock)
-                return Check(Api.gpum_stats_get_series(Raw, (uint)entry, (uint)column, &series)) == Result.Success ? new Series(series) : null;
+                return Check(Api.gpum_stats_get_series(Raw, (uint)entry, (uint)column, &series)) == Result.Success
+                    ? new Series(series) : null;
         }
 
         private protected override Result Destroy() => Api.gpum_stats_destroy(new() { id = Id });
 
         private protected override void AfterDestroy() => rename?.Dispose();
 
-        private static ulong Create(Context context, int windowFrames, StatsFlags flags, Func<string, string?>? rename, out Callback? callback)
+        private static ulong Create(Context context, int windowFrames, StatsFlags flags, Func<string, string?>? rename,
+            out Callback? callback)
         {
             using Lease lease = context.Hold();
             gpum_stats_desc desc = gpum_stats_desc.Empty;

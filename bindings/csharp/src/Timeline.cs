@@ -10,11 +10,12 @@ namespace GpuMetrics
         /// <param name="bufferBytes">For all threads' events until they are collected. Default: 32 MiB.</param>
         /// <param name="activity">Comma-separated sources of GPU activity: "nvidia.activity", "powervr".</param>
         public Timeline(Context context, bool isPaused = false, long bufferBytes = 0, string? activity = null)
-            : base(Create(context, isPaused, bufferBytes, activity), context) { }
+            : base(Create(context, isPaused, bufferBytes, activity), context) => MonoShutdown.Watch(this);
 
         private gpum_timeline Raw => new() { id = OpenId };
 
-        /// <summary>Gives the readers all that has been recorded, which they otherwise get within about 10 ms.</summary>
+        /// <summary>Gives the readers all that has been recorded, which they otherwise get within about 10
+        /// ms.</summary>
         public void Flush() => Check(Api.gpum_timeline_flush(Raw));
 
         /// <summary>While it is paused nothing is recorded, but for the ends of zones that are open.</summary>

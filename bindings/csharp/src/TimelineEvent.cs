@@ -9,14 +9,16 @@ namespace GpuMetrics
         internal unsafe TimelineEvent(in gpum_event raw, string name, Track track)
         {
             (Kind, Name, Track) = ((EventKind)raw.kind, name, track);
-            (TimeNs, StartNs, ContextId, Version) = (raw.time_ns, Optional.Time(raw.start_ns), raw.context_id, raw.version);
+            (TimeNs, StartNs, ContextId, Version) =
+                (raw.time_ns, Optional.Time(raw.start_ns), raw.context_id, raw.version);
             Cpu = raw.cpu == Api.GPUM_NO_CPU ? null : (int?)raw.cpu;
             Data = Kind == EventKind.Buffer ? new ReadOnlySpan<byte>(raw.data, (int)raw.value).ToArray() : default;
             Value = Kind switch
             {
                 EventKind.I64 => new Value(raw.value, Storage.I64, Status.Valid),
                 EventKind.F64 => new Value(raw.value, Storage.F64, Status.Valid),
-                _ => new Value(raw.value, Storage.U64, raw.value == Api.GPUM_NO_VALUE ? Status.NotCollected : Status.Valid),
+                _ => new Value(raw.value, Storage.U64,
+                    raw.value == Api.GPUM_NO_VALUE ? Status.NotCollected : Status.Valid),
             };
         }
 

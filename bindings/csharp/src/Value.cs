@@ -33,7 +33,8 @@ namespace GpuMetrics
         public ulong? AsUInt64 => IsValidInteger && (Storage != Storage.I64 || (long)Bits >= 0) ? Bits : (ulong?)null;
 
         /// <summary>Exact. Null unless it is a valid integer that fits.</summary>
-        public long? AsInt64 => IsValidInteger && (Storage == Storage.I64 || (long)Bits >= 0) ? (long)Bits : (long?)null;
+        public long? AsInt64 =>
+            IsValidInteger && (Storage == Storage.I64 || (long)Bits >= 0) ? (long)Bits : (long?)null;
 
         private bool IsValidInteger => IsValid && Storage is not (Storage.F32 or Storage.F64);
 

@@ -12,13 +12,15 @@ namespace GpuMetrics
         public static void EnterPass(this Recorder recorder, uint viewMask = 0, VkPassFlags flags = VkPassFlags.None) =>
             recorder.Check(Api.gpum_vk_recorder_enter_pass(recorder.Raw, viewMask, (uint)flags));
 
-        public static void LeavePass(this Recorder recorder) => recorder.Check(Api.gpum_vk_recorder_leave_pass(recorder.Raw));
+        public static void LeavePass(this Recorder recorder) =>
+            recorder.Check(Api.gpum_vk_recorder_leave_pass(recorder.Raw));
 
         /// <summary>One entry for each command buffer: the default value for one that has no recorder.</summary>
         public static void Executed(this Recorder recorder, ReadOnlySpan<Recorder> secondaries)
         {
             using var arena = new Arena();
-            recorder.Check(Api.gpum_vk_recorder_executed(recorder.Raw, arena.Recorders(secondaries), (uint)secondaries.Length));
+            recorder.Check(Api.gpum_vk_recorder_executed(recorder.Raw, arena.Recorders(secondaries),
+                (uint)secondaries.Length));
         }
     }
 }

@@ -35,7 +35,8 @@ namespace GpuMetrics
     /// <summary>A session on a Vulkan device. Dispose it before that device.</summary>
     public sealed unsafe class VkSession : Session
     {
-        public VkSession(Context context, VkSessionOptions options) : base(Create(context, options), context, usesDriver: true) { }
+        public VkSession(Context context, VkSessionOptions options)
+            : base(Create(context, options), context, usesDriver: true) { }
 
         /// <summary>Lists what the session can measure on one queue family, and why not the rest.</summary>
         public Source CreateSource(uint queueFamily)
@@ -51,7 +52,8 @@ namespace GpuMetrics
             Check(Api.gpum_vk_queue_set_name(Raw, queue, queueFamily, arena.Text(name)));
         }
 
-        /// <summary>Call it straight after vkBeginCommandBuffer. `viewMask` is of the pass that a secondary continues.</summary>
+        /// <summary>Call it straight after vkBeginCommandBuffer. `viewMask` is of the pass that a secondary
+        /// continues.</summary>
         public Recorder BeginRecorder(IntPtr commandBuffer, VkRecorderFlags flags = VkRecorderFlags.None,
             uint queueFamily = 0, uint viewMask = 0)
         {

@@ -12,8 +12,10 @@ namespace GpuMetrics
 
         /// <param name="recorders">Of every primary command buffer that has one, in order.</param>
         /// <param name="frame">Default: the frame after the last that was ended.</param>
-        /// <param name="parts">Hidden scopes of those recorders that are, in this submit, parts of reserved scopes.</param>
-        public VkWork(ReadOnlySpan<Recorder> recorders, ulong frame = 0, ReadOnlySpan<(ScopeId Part, ScopeId Whole)> parts = default)
+        /// <param name="parts">Hidden scopes of those recorders that are, in this submit, parts of reserved
+        /// scopes.</param>
+        public VkWork(ReadOnlySpan<Recorder> recorders, ulong frame = 0,
+            ReadOnlySpan<(ScopeId Part, ScopeId Whole)> parts = default)
         {
             this.recorders = recorders;
             this.frame = frame;

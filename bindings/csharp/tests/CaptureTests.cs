@@ -14,7 +14,8 @@ namespace GpuMetrics.Tests
             byte[] bytes = Written(context);
             using var reader = new CaptureReader(context, bytes);
             Expect.Items("scène frame", reader.Rows(row => row.Name));
-            Expect.Equal((true, false, bytes.Length, bytes.Length), (reader.IsAtEnd, reader.IsCutShort, reader.Size, reader.BytesRead));
+            Expect.Equal((true, false, bytes.Length, bytes.Length),
+                (reader.IsAtEnd, reader.IsCutShort, reader.Size, reader.BytesRead));
 
             using var cut = new CaptureReader(context, bytes.AsSpan(0, bytes.Length - 1));
             Expect.True(!cut.Export(ExportFormat.Csv, Stream.Null));
@@ -45,7 +46,8 @@ namespace GpuMetrics.Tests
             Expect.True(done is > 0 and <= 1);
 
             using var cancellation = new CancellationTokenSource();
-            Expect.Throws<OperationCanceledException>(() => reader.Export(ExportFormat.Csv, text, _ => cancellation.Cancel(), cancellation.Token));
+            Expect.Throws<OperationCanceledException>(() =>
+                reader.Export(ExportFormat.Csv, text, _ => cancellation.Cancel(), cancellation.Token));
         }
 
         public static void WhatAStreamThrowsIsTheInnerException()

@@ -11,10 +11,12 @@ namespace GpuMetrics.Tests
         {
             using var context = new Context(new ContextOptions { DisabledSources = "drm" });
             DeviceInfo device = context.GetDevices().First(each => each.Type == DeviceType.Software);
-            Dictionary<string, ProviderInfo> providers = context.ProbeProviders(device.Id).ToDictionary(each => each.Name);
+            Dictionary<string, ProviderInfo> providers =
+                context.ProbeProviders(device.Id).ToDictionary(each => each.Name);
             Expect.Equal(Availability.Available, providers["vulkan"].Availability);
             Expect.Equal(Availability.UnavailableDisabled, providers["drm"].Availability);
-            using var source = new Source(context, new SourceOptions { Name = "vulkan", Device = new DeviceId(device.Id.GetUuid()) });
+            using var source = new Source(context,
+                new SourceOptions { Name = "vulkan", Device = new DeviceId(device.Id.GetUuid()) });
             Expect.Items(string.Join(" ", device.Id.GetUuid()), source.GetInfo().Device.GetUuid());
             Expect.Equal((1u, 2u, 3u, 4u), new DeviceId(default, (1, 2, 3, 4)).PciAddress);
         }
@@ -31,8 +33,10 @@ namespace GpuMetrics.Tests
             Expect.Equal(source.GetPrototypes().Count, source.MatchPrototypes("*").Count);
             Expect.Equal(null, source.GetPrototype(0).Group);
             Expect.Equal(source.GetMetrics().Count, source.GetGroups().Sum(group => group.MetricCount));
-            Expect.Items("twice Frame", source.Select($"twice={Triangles}*2@frame").Select(column => $"{column.Name} {column.Boundaries}"));
-            Expect.Equal(("gpu.duration", "device.power"), context.SplitSelection("gpu.duration,device.power", GraphicsApi.Vulkan));
+            Expect.Items("twice Frame",
+                source.Select($"twice={Triangles}*2@frame").Select(column => $"{column.Name} {column.Boundaries}"));
+            Expect.Equal(("gpu.duration", "device.power"),
+                context.SplitSelection("gpu.duration,device.power", GraphicsApi.Vulkan));
             Expect.Fails(Result.ErrorInvalidParameter, () => source.GetMetric(-1));
         }
 
@@ -52,7 +56,8 @@ namespace GpuMetrics.Tests
             using var context = new Context();
             using var source = new Source(context, "simulated");
             int prototype = source.FindPrototype("simulated:shader.active_cycles");
-            InstanceInfo instance = source.Instantiate(prototype, new[] { new OptionValue(OptionType.NormalizeRate) }, unit: "µ");
+            InstanceInfo instance = source.Instantiate(prototype, new[] { new OptionValue(OptionType.NormalizeRate) },
+                unit: "µ");
             Expect.Equal(("µ", null), (instance.Unit, instance.Metric));
             source.RemoveInstance(instance.Uri);
             Expect.Equal(0, source.GetInstances().Count);
@@ -61,10 +66,12 @@ namespace GpuMetrics.Tests
         public static void AnUnmeasuredValueIsNeverZero()
         {
             foreach (Value value in new[] { default, new Value(0, Storage.U64, Status.Partial) })
-                Expect.Equal((false, null, null, double.NaN), (value.IsValid, value.AsUInt64, value.AsInt64, value.AsDouble));
+                Expect.Equal((false, null, null, double.NaN),
+                    (value.IsValid, value.AsUInt64, value.AsInt64, value.AsDouble));
             var largest = new Value(ulong.MaxValue - 1, Storage.U64, Status.Valid);
             var negative = new Value(ulong.MaxValue - 1, Storage.I64, Status.Valid);
-            Expect.Equal((ulong.MaxValue - 1, null, null, -2), (largest.AsUInt64, largest.AsInt64, negative.AsUInt64, negative.AsInt64));
+            Expect.Equal((ulong.MaxValue - 1, null, null, -2),
+                (largest.AsUInt64, largest.AsInt64, negative.AsUInt64, negative.AsInt64));
         }
 
         public static void AnErrorReachesTheExceptionTheContextAndTheLog()

@@ -1,5 +1,7 @@
 using System;
 using System.Collections.Generic;
+using System.IO;
+using System.Text.RegularExpressions;
 using static GpuMetrics.Tests.Helpers;
 
 namespace GpuMetrics.Tests
@@ -21,7 +23,8 @@ namespace GpuMetrics.Tests
                 using Scope inner = recorder.Scope("inner");
                 engine.Draws += 3;
             });
-            Expect.Items("outer/50/50/5 inner/30/30/3 frame/50/50/5", reader.Rows(row => $"{row.Name}/{row.EndNs - row.StartNs}/{row[0]}/{row[1]}"));
+            Expect.Items("outer/50/50/5 inner/30/30/3 frame/50/50/5",
+                reader.Rows(row => $"{row.Name}/{row.EndNs - row.StartNs}/{row[0]}/{row[1]}"));
         }
 
         public static void AReadThatThrowsGivesNoValue()
@@ -33,6 +36,34 @@ namespace GpuMetrics.Tests
             Expect.Equal(4ul, source.Read("engine:draws").AsUInt64);
             engine.Draws = 0;
             Expect.Equal((null, true), (source.Read("engine:draws").AsUInt64, engine.Thrown is FormatException));
+        }
+
+        public static void AThreadOfTheLibraryTakesTheRuntimesSignals()
+        {
+            using var context = new Context();
+            context.AddSource(new SignalCheck());
+            using var source = new Source(context, "signals");
+            using var sampler = new Sampler(source, "signals:taken", TimeSpan.FromMilliseconds(1));
+            using Reader reader = sampler.CreateReader();
+            sampler.Start();
+            using Batch batch = reader.Wait(Patience)!;
+            Expect.True(batch.Rows[0][0].AsUInt64 == 1, "The library's threads block SIGSEGV or real-time signals.");
+        }
+
+        public static void TheCollectorCanStopAThreadOfTheLibrary()
+        {
+            using var context = new Context();
+            context.AddSource(new Engine { Draws = 7 });
+            using var source = new Source(context, "engine");
+            using var sampler = new Sampler(source, "engine:draws", TimeSpan.FromMilliseconds(0.1));
+            using Reader reader = sampler.CreateReader();
+            sampler.Start();
+            for (int i = 0; i < 20; i++)
+            {
+                GC.Collect();
+                using Batch batch = reader.Wait(Patience)!;
+                Expect.Equal(7ul, batch.Rows[0][0].AsUInt64);
+            }
         }
 
         public static void TheLibraryLetsGoOfASource()
@@ -49,8 +80,28 @@ namespace GpuMetrics.Tests
             Expect.True(!engine.IsAlive);
         }
 
+        // Without them Mono's next collection would hang, and a null reference in a callback would end the process.
+        private static bool TakesRuntimeSignals()
+        {
+            const ulong SegmentationFault = 1 << 10, RealTime = ulong.MaxValue << 33;
+            string status = File.ReadAllText("/proc/thread-self/status");
+            ulong blocked = Convert.ToUInt64(Regex.Match(status, @"SigBlk:\s*(\w+)").Groups[1].Value, 16);
+            return (blocked & (SegmentationFault | RealTime)) == 0;
+        }
+
+        private sealed class SignalCheck : CustomSource, ISampledSource
+        {
+            public SignalCheck() : base("signals") => Metrics.Add(new CustomMetric("taken"));
+
+            public Result ReadNow(int metric, out ulong value)
+            {
+                value = TakesRuntimeSignals() ? 1u : 0u;
+                return Result.Success;
+            }
+        }
+
         /// <summary>Each draw takes one tick, of 10 ns.</summary>
-        private sealed class Engine : CustomSource, IClockSource, IQuerySource, ISampledSource
+        internal sealed class Engine : CustomSource, IClockSource, IQuerySource, ISampledSource
         {
             private readonly Dictionary<int, ulong> stamps = new(), counts = new();
 
@@ -76,7 +127,8 @@ namespace GpuMetrics.Tests
 
             public void BeginQuery(IntPtr commands, int slot, ReadOnlySpan<int> metrics) => counts[slot] = Draws;
 
-            public void EndQuery(IntPtr commands, int slot, ReadOnlySpan<int> metrics) => counts[slot] = Draws - counts[slot];
+            public void EndQuery(IntPtr commands, int slot, ReadOnlySpan<int> metrics) =>
+                counts[slot] = Draws - counts[slot];
 
             public Result ReadTimestamps(int firstSlot, Span<ulong> ticks)
             {
@@ -84,11 +136,13 @@ namespace GpuMetrics.Tests
                 return Result.Success;
             }
 
-            public Result ReadQuery(int slot, ReadOnlySpan<int> metrics, Span<ulong> values) => Give(counts[slot], out values[0]);
+            public Result ReadQuery(int slot, ReadOnlySpan<int> metrics, Span<ulong> values) =>
+                Give(counts[slot], out values[0]);
 
             public Result ReadClock(out ulong ticks) => Give(1000 + Draws, out ticks);
 
-            public Result ReadNow(int metric, out ulong value) => Give(Draws > 0 ? Draws : throw new FormatException(), out value);
+            public Result ReadNow(int metric, out ulong value) =>
+                Give(Draws > 0 ? Draws : throw new FormatException(), out value);
 
             protected override void OnException(Exception exception) => Thrown = exception;
 

@@ -15,21 +15,26 @@ namespace GpuMetrics.Tests
                 zone.Next("zweite Zone ü");
                 zone.Dispose();
             });
-            Expect.Items("ZoneBegin/first ZoneEnd/first ZoneBegin/zweite Zone ü ZoneEnd/zweite Zone ü", events.Select(each => $"{each.Kind}/{each.Name}"));
-            Expect.Equal((events[0].TimeNs, events[2].TimeNs, false), (events[1].StartNs, events[1].TimeNs, events[1].Value.IsValid));
+            Expect.Items("ZoneBegin/first ZoneEnd/first ZoneBegin/zweite Zone ü ZoneEnd/zweite Zone ü",
+                events.Select(each => $"{each.Kind}/{each.Name}"));
+            Expect.Equal((events[0].TimeNs, events[2].TimeNs, false),
+                (events[1].StartNs, events[1].TimeNs, events[1].Value.IsValid));
         }
 
         public static void ASpanEndsOnAnotherThread()
         {
-            List<TimelineEvent> events = Record(timeline => OnOtherThread(() => Events.BeginSpan("load", ulong.MaxValue)).Dispose());
-            Expect.Equal((EventKind.SpanEnd, ulong.MaxValue, events[0].TimeNs), (events[1].Kind, events[1].ContextId, events[1].StartNs));
+            List<TimelineEvent> events =
+                Record(timeline => OnOtherThread(() => Events.BeginSpan("load", ulong.MaxValue)).Dispose());
+            Expect.Equal((EventKind.SpanEnd, ulong.MaxValue, events[0].TimeNs),
+                (events[1].Kind, events[1].ContextId, events[1].StartNs));
             Expect.True(events[0].Track.Id != events[1].Track.Id);
         }
 
         public static void AnEventCanHaveItsOwnTime()
         {
             long time = Library.NowNs - 12345;
-            TimelineEvent buffer = Record(timeline => Expect.True(Events.Buffer("bytes", new byte[] { 1, 2 }, spanNs: 10, timeNs: time))).Single();
+            TimelineEvent buffer = Record(timeline =>
+                Expect.True(Events.Buffer("bytes", new byte[] { 1, 2 }, spanNs: 10, timeNs: time))).Single();
             Expect.Equal((time, time - 10), (buffer.TimeNs, buffer.StartNs));
             Expect.Items("1 2", buffer.Data.ToArray());
         }

@@ -25,7 +25,8 @@ namespace GpuMetrics.Tests
             session.EndFrame(0);
 
             Expect.True(session.Wait(Patience));
-            Expect.Items("scene/True/21/1792 shadows/True/15/1280 frame/True/21/1792", reader.Rows(row => $"{row.Name}/{row[0].IsValid}/{row[1]}/{row[2]}"));
+            Expect.Items("scene/True/21/1792 shadows/True/15/1280 frame/True/21/1792",
+                reader.Rows(row => $"{row.Name}/{row[0].IsValid}/{row[1]}/{row[2]}"));
             Collect();
             using Source source = session.CreateSource();
             Expect.Equal("", source.Select("pipeline.input_vertices").Single().UnsupportedReason);
@@ -52,7 +53,8 @@ namespace GpuMetrics.Tests
         {
             using var gl = new Gl();
             using var context = new Context();
-            Expect.Contains("glGetString", Expect.Throws<GpuMetricsException>(() => _ = new GlSession(context, name => throw new FormatException())).Message);
+            Expect.Contains("glGetString", Expect.Throws<GpuMetricsException>(() =>
+                _ = new GlSession(context, name => throw new FormatException())).Message);
         }
     }
 }

@@ -11,7 +11,8 @@ namespace GpuMetrics.Tests
 {
     internal static class LifetimeTests
     {
-        private static readonly MethodInfo Finaliser = typeof(object).GetMethod("Finalize", BindingFlags.NonPublic | BindingFlags.Instance);
+        private static readonly MethodInfo Finaliser = typeof(object).GetMethod("Finalize",
+            BindingFlags.NonPublic | BindingFlags.Instance);
 
         public static void ObjectsEndInAnyOrderOnAnyThread()
         {
@@ -40,17 +41,20 @@ namespace GpuMetrics.Tests
         {
             (Recorder recorder, Reader reader, IntPtr frames, ulong batch) = OnOtherThread(() =>
             {
-                var sampler = new Sampler(new Source(new Context(), "simulated"), "device.power", TimeSpan.FromMilliseconds(1));
+                var sampler = new Sampler(new Source(new Context(), "simulated"), "device.power",
+                    TimeSpan.FromMilliseconds(1));
                 Reader samples = sampler.CreateReader();
                 sampler.Start();
                 Batch lender = samples.Wait(Patience)!;
-                return (new CommandSession(new Context(), Triangles).BeginRecorder(), samples, AddressOf(lender.Frames), lender.Id);
+                return (new CommandSession(new Context(), Triangles).BeginRecorder(), samples, AddressOf(lender.Frames),
+                    lender.Id);
             });
             Collect();
             recorder.Scope("scope").End();
             reader.Rows(row => row.Frame);
             using (reader) using (Batch? next = reader.Wait(Patience)) Expect.True(next is not null);
-            Expect.Equal((0L, Result.Success), (Marshal.ReadInt64(frames), Api.gpum_batch_release(new() { id = batch })));
+            Expect.Equal((0L, Result.Success),
+                (Marshal.ReadInt64(frames), Api.gpum_batch_release(new() { id = batch })));
             Collect();
         }
 
@@ -113,6 +117,17 @@ namespace GpuMetrics.Tests
             Expect.True(process.Read("process.resident_memory").AsUInt64 < before + (50 << 20));
         }
 
+        /// <summary>The library's threads go on calling back while the runtime shuts down.</summary>
+        internal static int ExitWithEverythingRunning()
+        {
+            Handle[] all = OneOfEach();
+            Context context = all.OfType<Context>().Single();
+            context.AddSource(new CustomSourceTests.Engine { Draws = 1 });
+            var sampler = new Sampler(new Source(context, "engine"), "engine:draws", TimeSpan.FromTicks(1000));
+            sampler.Start();
+            return sampler.CreateReader().Wait(Patience) is not null && all.All(each => each.IsAlive) ? 0 : 1;
+        }
+
         private static Handle[] OneOfEach()
         {
             var context = new Context(new ContextOptions { Log = (level, message) => { }, LogLevel = LogLevel.Debug });
@@ -149,8 +164,11 @@ namespace GpuMetrics.Tests
         }
 
         [DllImport("libc.so.6")] private static extern int fork();
+
         [DllImport("libc.so.6")] private static extern uint alarm(uint seconds);
+
         [DllImport("libc.so.6")] private static extern int waitpid(int process, out int status, int options);
+
         [DllImport("libc.so.6", EntryPoint = "_exit")] private static extern void Exit(int status);
     }
 }

@@ -7,7 +7,7 @@ using System.Text;
 namespace GpuMetrics.Tests
 {
     /// <summary>`test CHECKOUT [PART_OF_A_NAME]` runs each public static method of the classes named *Tests.
-    /// `write FILE` and `read FILE` are the scenario that every binding has.</summary>
+    /// `write FILE` and `read FILE` are the scenario that every binding has. `abandon` must exit with 0.</summary>
     internal static class Program
     {
         private static string checkout = "";
@@ -17,6 +17,7 @@ namespace GpuMetrics.Tests
         private static int Main(string[] args)
         {
             Console.OutputEncoding = new UTF8Encoding(false);
+            if (args[0] == "abandon") return LifetimeTests.ExitWithEverythingRunning();
             if (args[0] != "test") return Scenario.Run(args[0], args[1]);
             checkout = args[1];
             MethodInfo[] tests = typeof(Program).Assembly.GetTypes()

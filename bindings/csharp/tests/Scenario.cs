@@ -28,14 +28,16 @@ namespace GpuMetrics.Tests
             {
                 foreach (Row row in batch.Rows)
                 {
-                    Write($"{batch.Stream.Kind.Name()} frame {row.Frame} '{row.Name}' {row.Boundary.Name()} tag {row.Tag}");
+                    Write($"{batch.Stream.Kind.Name()} frame {row.Frame} '{row.Name}' ");
+                    Write($"{row.Boundary.Name()} tag {row.Tag}");
                     WriteLine(string.Concat(batch.Columns.Select((column, i) => $" {column.Name}={Text(row[i])}")));
                 }
                 foreach (TimelineEvent each in batch.GetEvents())
                 {
                     Write($"event {each.Kind.Name()} '{each.Name}' on '{each.Track.Name}' context {each.ContextId}");
                     if (each.Kind is EventKind.I64 or EventKind.F64) Write($" = {Text(each.Value)}");
-                    if (each.Kind is EventKind.Buffer) Write($" version {each.Version} bytes {string.Join(' ', each.Data.ToArray())}");
+                    if (each.Kind is EventKind.Buffer)
+                        Write($" version {each.Version} bytes {string.Join(' ', each.Data.ToArray())}");
                     WriteLine();
                 }
             }
@@ -46,7 +48,8 @@ namespace GpuMetrics.Tests
             foreach ((MetricInfo metric, int i) in source.GetMetrics().Select((metric, i) => (metric, i)))
             {
                 string group = source.GetGroup(metric.Group!.Value).Symbol;
-                WriteLine($"metric {metric.Uri} in {group}, {metric.Storage.Name()} [{metric.Unit}] = {Text(source.Read(i))}");
+                string value = Text(source.Read(i));
+                WriteLine($"metric {metric.Uri} in {group}, {metric.Storage.Name()} [{metric.Unit}] = {value}");
             }
             GpuMetricsException error = Expect.Throws<GpuMetricsException>(() => source.FindMetric("simulated:pixles"));
             WriteLine($"error {error.Result.Name()}: {error.Message}");
@@ -56,7 +59,10 @@ namespace GpuMetrics.Tests
         {
             int prototype = source.FindPrototype("simulated:shader.active_cycles");
             foreach (OptionInfo option in source.GetOptions(prototype))
-                WriteLine($"option {option.Symbol}, {option.Type.Name()}, {option.Ranges[0].Min} to {option.Ranges[0].Max}");
+            {
+                OptionRange range = option.Ranges[0];
+                WriteLine($"option {option.Symbol}, {option.Type.Name()}, {range.Min} to {range.Max}");
+            }
             OptionValue[] options = { new(OptionType.Disaggregation, 2), new(OptionType.NormalizeUtilization) };
             source.Instantiate(prototype, options, name: "Unit 2, busy");
             source.Prepare();
@@ -66,7 +72,8 @@ namespace GpuMetrics.Tests
 
         private static void PrintPlan(Plan plan)
         {
-            for (int i = 0; i < plan.Passes.Count; i++) WriteLine($"pass {i} {string.Join(' ', plan.Passes[i].Select(metric => metric.Uri))}");
+            for (int i = 0; i < plan.Passes.Count; i++)
+                WriteLine($"pass {i} {string.Join(' ', plan.Passes[i].Select(metric => metric.Uri))}");
             foreach (Conflict conflict in plan.Conflicts) WriteLine($"conflict {conflict.Reason}");
         }
 

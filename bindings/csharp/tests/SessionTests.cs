@@ -9,6 +9,8 @@ namespace GpuMetrics.Tests
 {
     internal static class SessionTests
     {
+        private const string AndTwice = Triangles + ", twice=" + Triangles + "*2";
+
         public static void NamesOfAnyLengthComeBack() => With(Triangles, (context, session, reader) =>
         {
             string[] names = Enumerable.Range(254, 5).Select(length => new string('n', length))
@@ -21,7 +23,7 @@ namespace GpuMetrics.Tests
             Expect.Items($"{string.Join(" ", names)} interned frame", reader.Rows(row => row.Name));
         });
 
-        public static void MoreNamesThanAreCachedComeBackFromManyThreads() => With(Triangles, (context, session, reader) =>
+        public static void ThreadsOverfillTheNameCache() => With(Triangles, (context, session, reader) =>
         {
             string[] names = Enumerable.Range(0, 6000).Select(i => $"pass {i} é").ToArray();
             Recorder[] recorders = Enumerable.Range(0, 4).Select(_ => session.BeginRecorder()).ToArray();
@@ -32,7 +34,8 @@ namespace GpuMetrics.Tests
             });
             session.Submit(recorders, 0, "main");
             session.Frame(0, recorder => { });
-            Expect.Items($"{string.Join(" ", Enumerable.Repeat(string.Join(" ", names), 4))} frame", reader.Rows(row => row.Name));
+            Expect.Items($"{string.Join(" ", Enumerable.Repeat(string.Join(" ", names), 4))} frame",
+                reader.Rows(row => row.Name));
         });
 
         public static void RowsAndSpansAgree() => With($"{Triangles}, cpu.duration", (context, session, reader) =>
@@ -47,15 +50,20 @@ namespace GpuMetrics.Tests
             Row row = batch.FindRow(7, Boundary.Draw, 0)!.Value;
             T At<T>(ReadOnlySpan<T> column) => column.ToArray()[row.Index];
             Expect.Equal(("inner", "main", 5ul, batch.Rows[0].Id), (row.Name, row.Queue, row.Tag, row.Parent));
-            Expect.Equal((row.Frame, row.Submit, row.Id, row.Parent, row.Tag), (At(batch.Frames), At(batch.Submits), At(batch.Ids), At(batch.Parents), At(batch.Tags)));
-            Expect.Equal((row.Boundary, row.BoundaryIndex, row.Flags), (At(batch.Boundaries), (int)At(batch.BoundaryIndices), At(batch.Flags)));
-            Expect.Equal((null, null, long.MinValue, long.MinValue), (row.StartNs, row.EndNs, At(batch.StartNs), At(batch.EndNs)));
+            Expect.Equal((row.Frame, row.Submit, row.Id, row.Parent, row.Tag),
+                (At(batch.Frames), At(batch.Submits), At(batch.Ids), At(batch.Parents), At(batch.Tags)));
+            Expect.Equal((row.Boundary, row.BoundaryIndex, row.Flags),
+                (At(batch.Boundaries), (int)At(batch.BoundaryIndices), At(batch.Flags)));
+            Expect.Equal((null, null, long.MinValue, long.MinValue),
+                (row.StartNs, row.EndNs, At(batch.StartNs), At(batch.EndNs)));
             Expect.Equal(("inner", batch.Rows[0].Path), batch.GetPathTree()[(int)At(batch.Paths)]);
             Expect.Equal("main", batch.GetQueueNames()[(int)At(batch.Queues)]);
             Expect.Equal(row.Submit, batch.GetSubmitRecords().Single().Submit);
+            Expect.Equal((7ul, null), batch.GetCompletedFrames().Select(frame => (frame.Frame, frame.BusyNs)).Single());
             var doubles = new double[batch.RowCount];
             batch.ReadDoubles(0, doubles);
-            Expect.Equal((row[Triangles].AsUInt64, Status.Valid, row[0].AsDouble), (At(batch.Values(0)), At(batch.Statuses(0)), doubles[row.Index]));
+            Expect.Equal((row[Triangles].AsUInt64, Status.Valid, row[0].AsDouble),
+                (At(batch.Values(0)), At(batch.Statuses(0)), doubles[row.Index]));
 
             Expect.Equal(null, batch.FindRow(8, Boundary.Draw, 0));
             Expect.Throws<ArgumentOutOfRangeException>(() => _ = batch.Values(2));
@@ -116,9 +124,10 @@ namespace GpuMetrics.Tests
             Expect.Equal((true, true, true), reader.Rows(row => (row[0].IsValid, row[1].IsValid, row[2].IsValid))[0]);
         }
 
-        public static void StatisticsRenameAndSummarise() => With($"{Triangles}, twice={Triangles}*2", (context, session, reader) =>
+        public static void StatisticsRenameAndSummarise() => With(AndTwice, (context, session, reader) =>
         {
-            using var stats = new Stats(context, windowFrames: 3, rename: name => name.StartsWith("pass", StringComparison.Ordinal) ? "päss" : null);
+            using var stats = new Stats(context, windowFrames: 3,
+                rename: name => name.StartsWith("pass", StringComparison.Ordinal) ? "päss" : null);
             Expect.Equal((null, null), (stats.TakeSnapshot(), stats.GetSeries(0, 0)));
             for (ulong frame = 0; frame < 4; frame++) session.Frame(frame, $"pass {frame}");
             Collect();
@@ -127,10 +136,12 @@ namespace GpuMetrics.Tests
             Series series = stats.GetSeries(1, 0)!;
             Expect.Items("1 1 1", stats.GetSeries(1, Series.Calls)!.Values);
             stats.Dispose();
-            Expect.Items("frame/0/1 päss/1/1", snapshot.Entries.Select(entry => $"{entry.Name}/{entry.Depth}/{entry.Calls}"));
+            Expect.Items("frame/0/1 päss/1/1",
+                snapshot.Entries.Select(entry => $"{entry.Name}/{entry.Depth}/{entry.Calls}"));
             Expect.Equal((3ul, 3, "twice"), (snapshot.Frame.Frame, snapshot.FrameCount, snapshot.Columns[1].Name));
             Expect.Items("1 2 3", series.Frames);
-            Expect.Items($"{series.Values.Max()} {2 * series.Values.Max()}", snapshot.Entries[1].Summaries.Select(summary => summary.Max));
+            Expect.Items($"{series.Values.Max()} {2 * series.Values.Max()}",
+                snapshot.Entries[1].Summaries.Select(summary => summary.Max));
         });
 
         public static void WhatARenamerThrowsComesOutOfAdd() => With(Triangles, (context, session, reader) =>
@@ -153,7 +164,8 @@ namespace GpuMetrics.Tests
             using Batch batch = reader.Wait(TimeSpan.MaxValue)!;
             Expect.Equal((RowFlags.Sample, true), (batch.Rows[0].Flags, batch.Rows[0]["device.power"].IsValid));
             sampler.Stop();
-            Expect.Equal((false, 1_000_000ul, "W"), (sampler.GetInfo().IsRunning, sampler.GetInfo().PeriodNs, sampler.GetPlan().Columns[0].Unit));
+            Expect.Equal((false, 1_000_000ul, "W"),
+                (sampler.GetInfo().IsRunning, sampler.GetInfo().PeriodNs, sampler.GetPlan().Columns[0].Unit));
             sampler.Dispose();
             reader.Rows(row => row.Frame);
             Expect.True(reader.IsAtEnd);
@@ -162,8 +174,10 @@ namespace GpuMetrics.Tests
         public static void VendorSessionsSayWhyTheyCannotStart()
         {
             using var context = new Context(new ContextOptions { DisabledSources = "nvidia" });
-            Expect.Contains("nvidia.range", Expect.Throws<GpuMetricsException>(() => _ = new CudaSession(context)).Message);
-            Expect.Fails(Result.ErrorInvalidParameter, () => CommandSession.ForLevelZero(context, IntPtr.Zero, IntPtr.Zero));
+            Expect.Contains("nvidia.range",
+                Expect.Throws<GpuMetricsException>(() => _ = new CudaSession(context)).Message);
+            Expect.Fails(Result.ErrorInvalidParameter,
+                () => CommandSession.ForLevelZero(context, IntPtr.Zero, IntPtr.Zero));
         }
 
         public static void RecordingAndSubmittingAllocateNothing() => With(Triangles, (context, session, reader) =>
@@ -186,7 +200,8 @@ namespace GpuMetrics.Tests
             }));
             Expect.True(session.Wait(Patience));
             Expect.Equal(6002, reader.Drain().Sum(batch => batch.RowCount));
-            Expect.True(BytesAllocatedBy(() => GC.KeepAlive(new object())) > 0, "This runtime does not count allocations.");
+            Expect.True(BytesAllocatedBy(() => GC.KeepAlive(new object())) > 0,
+                "This runtime does not count allocations.");
         });
 
         private static void With(string metrics, Action<Context, CommandSession, Reader> test)

@@ -13,9 +13,11 @@ namespace GpuMetrics.Tests
         {
             using var gpu = new Vulkan();
             using var context = new Context();
-            var needs = new VkRequirements(context, gpu.Instance, gpu.PhysicalDevice, gpu.GetInstanceProcAddr, Vulkan.Version, Invocations);
+            var needs = new VkRequirements(context, gpu.Instance, gpu.PhysicalDevice, gpu.GetInstanceProcAddr,
+                Vulkan.Version, Invocations);
             Expect.Equal((VkFeatures.PipelineStatistics, VkFeatures.None), (needs.Required, needs.Missing));
-            Expect.True(needs.Extensions.Any(name => name.EndsWith("_calibrated_timestamps", StringComparison.Ordinal)));
+            Expect.True(needs.Extensions.Any(name =>
+                name.EndsWith("_calibrated_timestamps", StringComparison.Ordinal)));
         }
 
         public static void ADispatchIsCounted()
@@ -57,7 +59,8 @@ namespace GpuMetrics.Tests
             Expect.Equal("", source.Select(Invocations).Single().UnsupportedReason);
 
             IntPtr inner = gpu.BeginCommands(isSecondary: true), outer = gpu.BeginCommands();
-            Recorder secondary = session.BeginRecorder(inner, VkRecorderFlags.Count | VkRecorderFlags.Secondary | VkRecorderFlags.Reusable);
+            Recorder secondary = session.BeginRecorder(inner,
+                VkRecorderFlags.Count | VkRecorderFlags.Secondary | VkRecorderFlags.Reusable);
             using (secondary.Scope("inner")) vkCmdDispatch(inner, 3, 1, 1);
             secondary.End();
             vkEndCommandBuffer(inner);
@@ -72,7 +75,8 @@ namespace GpuMetrics.Tests
             primary[0].End();
             vkEndCommandBuffer(outer);
 
-            session.QueueSubmit2(gpu.Queue, 1, SubmitInfo2(outer), 0, new VkWork(primary, 0, new[] { (part.Id, session.ReserveScope("whole")) }));
+            session.QueueSubmit2(gpu.Queue, 1, SubmitInfo2(outer), 0,
+                new VkWork(primary, 0, new[] { (part.Id, session.ReserveScope("whole")) }));
             session.EndFrame(0);
             Expect.True(session.Wait(Patience));
             Expect.Items("inner/3 whole/3 frame/3", reader.Rows(row => $"{row.Name}/{row[0]}"));

@@ -15,7 +15,8 @@ namespace GpuMetrics
         public Type Type { get; }
     }
 
-    /// <summary>The target of a static callback. Unlike a GCHandle, its token is safe to look up after disposal.</summary>
+    /// <summary>The target of a static callback. Unlike a GCHandle, its token is safe to look up after
+    /// disposal.</summary>
     internal sealed unsafe class Callback : IDisposable
     {
         private static readonly ConcurrentDictionary<long, Callback> Registered = new();
@@ -43,7 +44,8 @@ namespace GpuMetrics
 
         public static T Target<T>(void* token) => (T)Registered[(long)token].target;
 
-        /// <summary>Every callback catches into this, because an exception must not unwind through the library.</summary>
+        /// <summary>Every callback catches into this, because an exception must not unwind through the
+        /// library.</summary>
         public static void Fail(void* token, Exception exception)
         {
             if (Registered.TryGetValue((long)token, out Callback? callback)) callback.failure ??= exception;

@@ -6,7 +6,8 @@ using System.Runtime.InteropServices;
 namespace GpuMetrics
 {
     /// <summary>Keeps the UTF-8 of scopes' and events' names. Besides saving the encoding, that gives each name its own
-    /// address, which the library's fastest look-up needs. It only grows, up to a bound, and reading takes no lock.</summary>
+    /// address, which the library's fastest look-up needs. It only grows, up to a bound, and reading takes no
+    /// lock.</summary>
     internal static unsafe class NameCache
     {
         private const int MaxNames = 4096, MaxLength = 256, GuessBits = 13;

@@ -9,8 +9,9 @@ namespace GpuMetrics
     {
         private static readonly IntPtr Writer = Callback.Pointer<gpum_write_callback>(Write);
 
-        public static gpum_output To(byte* path, Callback? stream) =>
-            stream is null ? new gpum_output { path = path } : new gpum_output { write = Writer, user_data = stream.Token };
+        public static gpum_output To(byte* path, Callback? stream) => stream is null
+            ? new gpum_output { path = path }
+            : new gpum_output { write = Writer, user_data = stream.Token };
 
         [MonoPInvokeCallback(typeof(gpum_write_callback))]
         private static int Write(void* token, void* bytes, ulong size)

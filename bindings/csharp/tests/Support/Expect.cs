@@ -15,7 +15,8 @@ namespace GpuMetrics.Tests
             True(EqualityComparer<T>.Default.Equals(expected, actual), $"Expected <{expected}>, and got <{actual}>.");
 
         /// <summary>Compares the items' text, with spaces between them.</summary>
-        public static void Items<T>(string expected, IEnumerable<T> actual) => Equal(expected, string.Join(" ", actual.ToArray()));
+        public static void Items<T>(string expected, IEnumerable<T> actual) =>
+            Equal(expected, string.Join(" ", actual.ToArray()));
 
         public static void Contains(string part, string? text) =>
             True(text?.Contains(part, StringComparison.Ordinal) == true, $"<{part}> is not in <{text}>.");

@@ -20,7 +20,8 @@ namespace GpuMetrics.Tests
             Expect.True(eglInitialize(display, out _, out _) && eglBindAPI(0x30A2 /* GL */), "EGL did not start.");
             Expect.True(eglChooseConfig(display, wanted, out IntPtr config, 1, out _));
             IntPtr surface = eglCreatePbufferSurface(display, config, size);
-            Expect.True(eglMakeCurrent(display, surface, surface, eglCreateContext(display, config, IntPtr.Zero, IntPtr.Zero)));
+            Expect.True(eglMakeCurrent(display, surface, surface,
+                eglCreateContext(display, config, IntPtr.Zero, IntPtr.Zero)));
             (begin, vertex, end) = (Load<OfInt>("glBegin"), Load<OfPoint>("glVertex2f"), Load<OfNothing>("glEnd"));
         }
 
@@ -30,7 +31,8 @@ namespace GpuMetrics.Tests
 
         private delegate void OfNothing();
 
-        public static IntPtr GetProcAddress(string name) => eglGetProcAddress(System.Text.Encoding.ASCII.GetBytes(name + '\0'));
+        public static IntPtr GetProcAddress(string name) =>
+            eglGetProcAddress(System.Text.Encoding.ASCII.GetBytes(name + '\0'));
 
         /// <summary>Each covers all 256 pixels.</summary>
         public void DrawTriangles(int count)
@@ -45,18 +47,38 @@ namespace GpuMetrics.Tests
             end();
         }
 
-        public void Dispose() => Expect.True(eglMakeCurrent(display, IntPtr.Zero, IntPtr.Zero, IntPtr.Zero) && eglTerminate(display));
+        public void Dispose() =>
+            Expect.True(eglMakeCurrent(display, IntPtr.Zero, IntPtr.Zero, IntPtr.Zero) && eglTerminate(display));
 
         private static T Load<T>(string name) => Marshal.GetDelegateForFunctionPointer<T>(GetProcAddress(name));
 
-        [DllImport(Egl)] private static extern IntPtr eglGetProcAddress(byte[] name);
-        [DllImport(Egl)] private static extern IntPtr eglGetPlatformDisplay(int platform, IntPtr native, IntPtr attributes);
-        [DllImport(Egl)] private static extern bool eglInitialize(IntPtr display, out int major, out int minor);
-        [DllImport(Egl)] private static extern bool eglBindAPI(int api);
-        [DllImport(Egl)] private static extern bool eglChooseConfig(IntPtr display, int[] wanted, out IntPtr config, int capacity, out int count);
-        [DllImport(Egl)] private static extern IntPtr eglCreatePbufferSurface(IntPtr display, IntPtr config, int[] attributes);
-        [DllImport(Egl)] private static extern IntPtr eglCreateContext(IntPtr display, IntPtr config, IntPtr shared, IntPtr attributes);
-        [DllImport(Egl)] private static extern bool eglMakeCurrent(IntPtr display, IntPtr draw, IntPtr read, IntPtr context);
-        [DllImport(Egl)] private static extern bool eglTerminate(IntPtr display);
+        [DllImport(Egl)]
+        private static extern IntPtr eglGetProcAddress(byte[] name);
+
+        [DllImport(Egl)]
+        private static extern IntPtr eglGetPlatformDisplay(int platform, IntPtr native, IntPtr attributes);
+
+        [DllImport(Egl)]
+        private static extern bool eglInitialize(IntPtr display, out int major, out int minor);
+
+        [DllImport(Egl)]
+        private static extern bool eglBindAPI(int api);
+
+        [DllImport(Egl)]
+        private static extern bool eglChooseConfig(IntPtr display, int[] wanted, out IntPtr config,
+            int capacity, out int count);
+
+        [DllImport(Egl)]
+        private static extern IntPtr eglCreatePbufferSurface(IntPtr display, IntPtr config, int[] attributes);
+
+        [DllImport(Egl)]
+        private static extern IntPtr eglCreateContext(IntPtr display, IntPtr config, IntPtr shared,
+            IntPtr attributes);
+
+        [DllImport(Egl)]
+        private static extern bool eglMakeCurrent(IntPtr display, IntPtr draw, IntPtr read, IntPtr context);
+
+        [DllImport(Egl)]
+        private static extern bool eglTerminate(IntPtr display);
     }
 }

@@ -31,9 +31,11 @@ namespace GpuMetrics.Tests
         public static List<T> Rows<T>(this Reader reader, Func<Row, T> read) =>
             reader.Drain().SelectMany(batch => batch.Rows).Select(read).ToList();
 
-        public static List<TimelineEvent> Events(this Reader reader) => reader.Drain().SelectMany(batch => batch.GetEvents()).ToList();
+        public static List<TimelineEvent> Events(this Reader reader) =>
+            reader.Drain().SelectMany(batch => batch.GetEvents()).ToList();
 
-        /// <summary>Mono scans stacks conservatively, so what must become garbage is made on a thread that then ends.</summary>
+        /// <summary>Mono scans stacks conservatively, so what must become garbage is made on a thread that then
+        /// ends.</summary>
         public static T OnOtherThread<T>(Func<T> make)
         {
             T result = default!;

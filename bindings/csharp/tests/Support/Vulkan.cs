@@ -22,15 +22,34 @@ namespace GpuMetrics.Tests
 
         public void Dispose() => close_gpu(this);
 
-        [DllImport(Helper, EntryPoint = "submit_info")] public static extern IntPtr SubmitInfo(IntPtr commands);
-        [DllImport(Helper, EntryPoint = "submit_info2")] public static extern IntPtr SubmitInfo2(IntPtr commands);
-        [DllImport(Loader)] public static extern void vkCmdDispatch(IntPtr commands, uint x, uint y, uint z);
-        [DllImport(Loader)] public static extern void vkCmdExecuteCommands(IntPtr commands, uint count, in IntPtr secondary);
-        [DllImport(Loader)] public static extern void vkEndCommandBuffer(IntPtr commands);
-        [DllImport(Loader)] public static extern int vkQueueSubmit(IntPtr queue, uint count, IntPtr submits, ulong fence);
-        [DllImport(Helper)] private static extern void open_instance([In, Out] Vulkan gpu);
-        [DllImport(Helper)] private static extern void open_device([In, Out] Vulkan gpu);
-        [DllImport(Helper)] private static extern IntPtr begin_commands(Vulkan gpu, bool isSecondary);
-        [DllImport(Helper)] private static extern void close_gpu(Vulkan gpu);
+        [DllImport(Helper, EntryPoint = "submit_info")]
+        public static extern IntPtr SubmitInfo(IntPtr commands);
+
+        [DllImport(Helper, EntryPoint = "submit_info2")]
+        public static extern IntPtr SubmitInfo2(IntPtr commands);
+
+        [DllImport(Loader)]
+        public static extern void vkCmdDispatch(IntPtr commands, uint x, uint y, uint z);
+
+        [DllImport(Loader)]
+        public static extern void vkCmdExecuteCommands(IntPtr commands, uint count, in IntPtr secondary);
+
+        [DllImport(Loader)]
+        public static extern void vkEndCommandBuffer(IntPtr commands);
+
+        [DllImport(Loader)]
+        public static extern int vkQueueSubmit(IntPtr queue, uint count, IntPtr submits, ulong fence);
+
+        [DllImport(Helper)]
+        private static extern void open_instance([In, Out] Vulkan gpu);
+
+        [DllImport(Helper)]
+        private static extern void open_device([In, Out] Vulkan gpu);
+
+        [DllImport(Helper)]
+        private static extern IntPtr begin_commands(Vulkan gpu, bool isSecondary);
+
+        [DllImport(Helper)]
+        private static extern void close_gpu(Vulkan gpu);
     }
 }
