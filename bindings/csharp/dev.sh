@@ -104,7 +104,7 @@ command_test() {
     export build_dir out
     for runtime in dotnet mono; do
         echo "On $runtime:"
-        # With W^X, .NET keeps its code in shared memory, where the child of a fork would overwrite the parent's.
+        # With W^X, .NET keeps its code in shared memory, where the child of a fork could overwrite the parent's.
         DOTNET_EnableWriteXorExecute=0 run_on "$runtime" Tests test "$root" "$@"
         run_on "$runtime" Tests abandon
         "$root/tests/bindings/compare.sh" "$build_dir/bin/scenario" bash -c 'run_on "$@"' - "$runtime" Tests
