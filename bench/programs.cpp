@@ -25,8 +25,8 @@ public:
         const double start = clock_ns(CLOCK_MONOTONIC);
         const std::string line =
             "cd '" + path.string() + "' && XDG_RUNTIME_DIR=$PWD " + command + " >out 2>err || ! cat err >&2";
-        if (std::system(line.c_str()) != 0)
-            throw std::runtime_error("This failed: " + command); // NOLINT(bugprone-command-processor)
+        // NOLINTNEXTLINE(bugprone-command-processor)
+        if (std::system(line.c_str()) != 0) throw std::runtime_error("This failed: " + command);
         return clock_ns(CLOCK_MONOTONIC) - start;
     }
 

@@ -1,9 +1,8 @@
 include(CMakePackageConfigHelpers)
 
 # A distribution's cpp-httplib is a shared library with others behind it, which another machine may lack. Packages carry
-# them in a folder that only the command searches. A run path is not inherited, so the command links them all itself.
+# them in a folder that only the command searches.
 function(gpum_install_needed_libraries component)
-    target_link_libraries(gpumetrics_cli PRIVATE -Wl,--push-state,--no-as-needed ${gpum_httplib_STATIC_LIBRARIES} -Wl,--pop-state)
     install(CODE "set(folder \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_LIBDIR}/gpumetrics\")" CODE [[
         file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "$<TARGET_FILE:gpumetrics_cli>" RESOLVED_DEPENDENCIES_VAR needed
             PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|dl|gcc_s|gpumetrics|m|pthread|rt|stdc\\+\\+|z)\\.so")
@@ -41,6 +40,8 @@ if(TARGET gpumetrics_cli)
     install(FILES ${PROJECT_BINARY_DIR}/installed/VkLayer_GPUMETRICS_capture.json
         DESTINATION ${CMAKE_INSTALL_DATADIR}/vulkan/explicit_layer.d)
     gpum_install_needed_libraries(bundled)
+    # A run path is not inherited, so the command links them all itself.
+    target_link_libraries(gpumetrics_cli PRIVATE -Wl,--push-state,--no-as-needed ${gpum_httplib_STATIC_LIBRARIES} -Wl,--pop-state)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -12,7 +12,6 @@ set_target_properties(gpum_python PROPERTIES
 # A wheel holds no symlinks, so the library's file takes the name that programs ask for.
 get_target_property(soversion gpumetrics SOVERSION)
 set_target_properties(gpumetrics PROPERTIES VERSION ${soversion})
-set_target_properties(gpumetrics_cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 
 install(TARGETS gpum_python LIBRARY DESTINATION . COMPONENT python)
 install(TARGETS gpumetrics gpumetrics_cli gpumetrics_gl_observer gpumetrics_gl_preload gpumetrics_vulkan_layer
@@ -20,15 +19,4 @@ install(TARGETS gpumetrics gpumetrics_cli gpumetrics_gl_observer gpumetrics_gl_p
     LIBRARY DESTINATION lib COMPONENT python NAMELINK_SKIP)
 install(FILES ${PROJECT_BINARY_DIR}/share/vulkan/explicit_layer.d/VkLayer_GPUMETRICS_capture.json
     DESTINATION share/vulkan/explicit_layer.d COMPONENT python)
-
-# A distribution's cpp-httplib is a shared library with others behind it, which another machine may lack. Those that
-# manylinux does not promise go into the wheel. They find each other through the command's DT_RPATH, which is inherited.
-target_link_options(gpumetrics_cli PRIVATE LINKER:--disable-new-dtags)
-install(CODE [[
-    file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "$<TARGET_FILE:gpumetrics_cli>" RESOLVED_DEPENDENCIES_VAR needed
-        PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|dl|gcc_s|gpumetrics|m|pthread|rt|stdc\\+\\+|z)\\.so")
-    foreach(library IN LISTS needed)
-        cmake_path(GET library FILENAME name)
-        file(COPY_FILE "${library}" "${CMAKE_INSTALL_PREFIX}/lib/${name}")
-    endforeach()
-]] COMPONENT python)
+gpum_install_needed_libraries(python)

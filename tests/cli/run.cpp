@@ -24,8 +24,8 @@ std::string take_file(const std::filesystem::path& path) {
 Outcome run_shell(const std::string& line) {
     const std::string stem = std::filesystem::temp_directory_path() / ("gpumetrics-cli-" + std::to_string(getpid()));
     const std::string command = "{ " + line + "; } >'" + stem + ".out' 2>'" + stem + ".err'";
-    const int status =
-        std::system(command.c_str()); // NOLINT(bugprone-command-processor): the tests are about what a shell sees
+    // NOLINTNEXTLINE(bugprone-command-processor): the tests are about what a shell sees
+    const int status = std::system(command.c_str());
     return {WEXITSTATUS(status), take_file(stem + ".out"), take_file(stem + ".err")};
 }
 

@@ -22,8 +22,8 @@ std::vector<double> ask_nvidia_smi(const gpum_device_id& gpu, const std::string&
     address << std::hex << gpu.pci_domain << ':' << gpu.pci_bus << ':' << gpu.pci_device << ".0";
     const std::string command =
         "nvidia-smi --id=" + address.str() + " --format=csv,noheader,nounits --query-gpu=" + fields + " | tr , ' '";
-    FILE* const output =
-        popen(command.c_str(), "r"); // NOLINT(bugprone-command-processor): the vendor's tool is the reference
+    // NOLINTNEXTLINE(bugprone-command-processor): the vendor's tool is the reference
+    FILE* const output = popen(command.c_str(), "r");
     REQUIRE(output != nullptr);
     std::array<char, 1024> line{};
     const bool has_line = std::fgets(line.data(), line.size(), output) != nullptr;

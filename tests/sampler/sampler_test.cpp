@@ -204,16 +204,24 @@ TEST_CASE("a reader that falls behind loses its own oldest samples, and is told"
     CHECK(rows.all.at(0).frame == 90);
 }
 
-TEST_CASE_METHOD(Sensor, "the sampler's thread takes none of the process's signals") {
+TEST_CASE_METHOD(Sensor, "the sampler's thread takes a garbage collector's signals, and not the process's") {
     std::atomic<bool> blocks = false;
     read = [&](uint32_t, uint64_t& value) {
         sigset_t mask;
         pthread_sigmask(SIG_BLOCK, nullptr, &mask);
-        blocks = sigismember(&mask, SIGINT) == 1 && sigismember(&mask, SIGPROF) == 1;
+        blocks = sigismember(&mask, SIGINT) == 1 && sigismember(&mask, SIGPROF) == 1 &&
+                 sigismember(&mask, SIGRTMIN) == 0 && sigismember(&mask, SIGSEGV) == 0 &&
+                 sigismember(&mask, SIGPWR) == 1;
         return value = 1, GPUM_SUCCESS;
     };
     Sampling sampling(context, "sensor:a", {}, 1'000'000);
+    // As a program does that waits for this one with signalfd.
+    sigset_t own;
+    sigemptyset(&own);
+    sigaddset(&own, SIGPWR);
+    pthread_sigmask(SIG_BLOCK, &own, nullptr);
     sampling.sampler.start();
+    pthread_sigmask(SIG_UNBLOCK, &own, nullptr);
     REQUIRE(sampling.reader.wait(1h));
     sampling.sampler.stop();
     CHECK(blocks);

@@ -133,7 +133,10 @@ BackgroundThread::BackgroundThread(const char* name, std::function<void()> body)
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    // A callback may run managed code, whose runtime uses these for its faults and to pause for a collection.
+    for (const int kept : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPWR, SIGXCPU}) sigdelset(&all, kept);
+    for (int kept = SIGRTMIN; kept <= SIGRTMAX; ++kept) sigdelset(&all, kept);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     const auto restore = [](const sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); };
     const std::unique_ptr<const sigset_t, decltype(restore)> mask(&before, restore);
     thread_ = std::thread([name, run = std::move(body)] {

@@ -79,7 +79,7 @@ private:
 // The file of the loaded library that holds `address`. It is empty for the program itself.
 std::string library_holding(const void* address);
 
-// It takes none of the process's signals, and keeps this library loaded. Destroying it waits for `body` to return.
+// It blocks the process's ordinary signals, and keeps this library loaded. Destroying it waits for `body` to return.
 class BackgroundThread {
 public:
     BackgroundThread(const char* name, std::function<void()> body);
