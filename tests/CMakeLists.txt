@@ -109,6 +109,11 @@ if(GPUM_NVIDIA_TOOLS)
 endif()
 add_subdirectory(conformance)
 
+add_executable(scenario bindings/scenario.c)
+gpum_enable_warnings(scenario)
+target_link_libraries(scenario PRIVATE example_print)
+add_test(NAME scenario COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bindings/compare.sh $<TARGET_FILE:scenario> $<TARGET_FILE:scenario>)
+
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 add_executable(example_minimal_disabled ${examples}/minimal/minimal.c ${examples}/common/headless.c ${examples}/common/print.c
     ${examples}/common/resources.c)
@@ -132,4 +137,8 @@ if(NOT GPUM_SANITIZE)
     add_test(NAME headers COMMAND ${package}/headers.sh ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER}
         ${PROJECT_SOURCE_DIR}/include $<TARGET_PROPERTY:gpum::vulkan,INTERFACE_INCLUDE_DIRECTORIES>)
     gpum_add_driver_test(install lavapipe ${package}/install.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
+    if(GPUM_TEST_TOOLS)
+        add_test(NAME embed COMMAND ${package}/embed.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
+        set_tests_properties(embed PROPERTIES LABELS embed TIMEOUT 1800)
+    endif()
 endif()
