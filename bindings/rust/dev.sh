@@ -63,7 +63,7 @@ command_lint() {
 }
 
 command_test() {
-    install_packages "${build_packages[@]}" git make libegl-dev libegl-mesa0 libgl1-mesa-dri libopengl-dev \
+    install_packages "${build_packages[@]}" binutils git libegl-dev libegl-mesa0 libgl1-mesa-dri libopengl-dev \
         mesa-vulkan-drivers vulkan-validationlayers
     local lavapipe=(/usr/share/vulkan/icd.d/lvp_icd*.json) compare=("$root/tests/bindings/compare.sh" "$build_dir/bin/scenario")
     VK_ICD_FILENAMES=${lavapipe[0]} LIBGL_ALWAYS_SOFTWARE=1 with_library timeout -s KILL 300 cargo test --quiet --workspace

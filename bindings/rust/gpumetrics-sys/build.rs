@@ -17,7 +17,8 @@ fn build_static(prefix: &Path) {
         println!("cargo::rerun-if-changed={}", repository.join(input).display());
     }
     let build = prefix.join("build");
-    let options = ["-DCMAKE_BUILD_TYPE=Release", "-DBUILD_SHARED_LIBS=OFF", "-DGPUM_BUILD_CLI=OFF", "-DCMAKE_INSTALL_LIBDIR=lib"];
+    let options =
+        ["-DCMAKE_BUILD_TYPE=Release", "-DBUILD_SHARED_LIBS=OFF", "-DGPUM_BUILD_CLI=OFF", "-DCMAKE_INSTALL_LIBDIR=lib"];
     run(Command::new("cmake").arg("-S").arg(repository).arg("-B").arg(&build).args(options));
     run(Command::new("cmake").arg("--build").arg(&build).arg("--parallel").args(env::var_os("NUM_JOBS")));
     run(Command::new("cmake").arg("--install").arg(&build).arg("--prefix").arg(prefix));

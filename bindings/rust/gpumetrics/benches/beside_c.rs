@@ -9,6 +9,8 @@ use std::{env, fs, process};
 const TARGET: f64 = 1.1;
 const ROWS: u32 = 1_000_000;
 const PER_FRAME: u32 = 1024;
+// Several, because the library finds a name fastest when it always comes from one address of its own.
+const NAMES: [&str; 8] = ["depth", "shadows", "opaque", "sky", "water", "bloom", "tonemap", "text"];
 
 #[link(name = "bindings_reference")]
 unsafe extern "C" {
@@ -57,13 +59,15 @@ fn race(rounds: usize, divisor: u32, rust: &dyn Fn(), c: &dyn Fn(), settle: &mut
 fn zones(context: &Context) -> Result<Figure> {
     let timeline = Timeline::new(context, Default::default())?;
     let in_rust = || (0..PER_FRAME).for_each(|_| drop(zone!("zone")));
-    let [rust, c] = race(2001, PER_FRAME, &in_rust, &|| unsafe { reference_zones(PER_FRAME) }, &mut || timeline.flush().unwrap());
+    let [rust, c] =
+        race(2001, PER_FRAME, &in_rust, &|| unsafe { reference_zones(PER_FRAME) }, &mut || timeline.flush().unwrap());
     assert_eq!(timeline.info()?.dropped_events, 0);
     Ok(Figure { name: "zone", unit: "ns/zone", rust, c })
 }
 
 fn scopes(context: &Context) -> Result<[Figure; 2]> {
-    let desc = opengl::SessionDesc { get_current_context: Some(reference_gl_get_current_context), ..Default::default() };
+    let desc =
+        opengl::SessionDesc { get_current_context: Some(reference_gl_get_current_context), ..Default::default() };
     let session = unsafe { opengl::session(context, reference_gl_get_proc_address, desc)? };
     let recorder = session.recorder();
     let mut frame = 0;
@@ -73,12 +77,20 @@ fn scopes(context: &Context) -> Result<[Figure; 2]> {
         frame += 1;
     };
     let mut measure = |name, in_rust: &dyn Fn()| {
-        let [rust, c] = race(2001, PER_FRAME, in_rust, &|| unsafe { reference_scopes(recorder.as_raw(), PER_FRAME) }, &mut end_frame);
+        let [rust, c] = race(
+            2001,
+            PER_FRAME,
+            in_rust,
+            &|| unsafe { reference_scopes(recorder.as_raw(), PER_FRAME) },
+            &mut end_frame,
+        );
         Figure { name, unit: "ns/scope", rust, c }
     };
     let figures = [
         measure("scope", &|| (0..PER_FRAME).for_each(|_| drop(recorder.scope(c"scope")))),
-        measure("scope named by a &str", &|| (0..PER_FRAME).for_each(|_| drop(recorder.scope(black_box("scope"))))),
+        measure("scope named by a &str", &|| {
+            (0..PER_FRAME).for_each(|i| drop(recorder.scope(black_box(NAMES[i as usize % NAMES.len()]))))
+        }),
     ];
     assert_eq!(session.info()?.dropped_scopes, 0);
     Ok(figures)
@@ -91,11 +103,14 @@ fn reading(context: &Context) -> Figure {
     let sum_in_c = || unsafe { reference_read(context.as_raw(), c_path.as_ptr()) };
     let sum_in_rust = || {
         let file = CaptureFile::open(context, &path).unwrap();
-        file.batches().map(|batch| batch.unwrap().values(0).iter().filter_map(|value| value.as_u64()).sum::<u64>()).sum::<u64>()
+        file.batches()
+            .map(|batch| batch.unwrap().values(0).iter().filter_map(|value| value.as_u64()).sum::<u64>())
+            .sum::<u64>()
     };
     let sum = sum_in_c();
     assert!(sum >= u64::from(ROWS));
-    let [rust, c] = race(21, 1_000_000, &|| assert_eq!(sum_in_rust(), sum), &|| assert_eq!(sum_in_c(), sum), &mut || {});
+    let [rust, c] =
+        race(21, 1_000_000, &|| assert_eq!(sum_in_rust(), sum), &|| assert_eq!(sum_in_c(), sum), &mut || {});
     fs::remove_file(path).unwrap();
     Figure { name: "reading a million rows", unit: "ms", rust, c }
 }

@@ -57,9 +57,13 @@ fn list(source: &Source) -> Result<()> {
 fn instantiate(source: &Source) -> Result<()> {
     let prototype = source.find_prototype("simulated:shader.active_cycles")?;
     for option in source.options(prototype)? {
-        println!("option {}, {}, {} to {}", option.symbol, option.option_type, option.ranges[0].min, option.ranges[0].max);
+        println!(
+            "option {}, {}, {} to {}",
+            option.symbol, option.option_type, option.ranges[0].min, option.ranges[0].max
+        );
     }
-    let options = &[OptionValue::new(OptionType::DISAGGREGATION, 2), OptionValue::new(OptionType::NORMALIZE_UTILIZATION, 1)];
+    let options =
+        &[OptionValue::new(OptionType::DISAGGREGATION, 2), OptionValue::new(OptionType::NORMALIZE_UTILIZATION, 1)];
     source.instantiate(prototype, InstanceDesc { options, name: Some("Unit 2, busy"), ..Default::default() })?;
     source.prepare(None, None)?;
     let instance = &source.instances()?[0];
@@ -96,7 +100,8 @@ fn record_scopes(context: &Context, capture: &Capture) -> Result<()> {
         let mut recorder = session.begin_recorder()?;
         {
             let _scene = recorder.scope("scène 场景");
-            let _draw = recorder.scope_with(c"draw", ScopeDesc { boundary: Boundary::DRAW, tag: u64::MAX - 1, parent: None })?;
+            let _draw = recorder
+                .scope_with(c"draw", ScopeDesc { boundary: Boundary::DRAW, tag: u64::MAX - 1, parent: None })?;
         }
         recorder.end()?;
         session.submit("queue", frame, [&mut recorder])?;
@@ -128,12 +133,14 @@ fn record_events(context: &Context, capture: &Capture) -> Result<()> {
 }
 
 fn write(context: &Context, path: &str) -> Result<()> {
-    let source = Source::new(context, SourceDesc { name: Some("simulated"), extra_groups: true, ..Default::default() })?;
+    let source =
+        Source::new(context, SourceDesc { name: Some("simulated"), extra_groups: true, ..Default::default() })?;
     list(&source)?;
     instantiate(&source)?;
     plan(&source)?;
 
-    let capture = Capture::create(context, path, CaptureDesc { properties: &[("build", "42 β")], ..Default::default() })?;
+    let capture =
+        Capture::create(context, path, CaptureDesc { properties: &[("build", "42 β")], ..Default::default() })?;
     // Each flush keeps the streams in this order in the file.
     sample(&source, &capture)?;
     capture.flush()?;

@@ -28,6 +28,14 @@ record! {
 
 type OwnedSink = Sink<Box<dyn Write + Send>>;
 
+/// For a sink that the library has finished with.
+fn finish<T>(sink: Option<Lent>, result: Result<T>) -> Result<T> {
+    if sink.is_none() {
+        return result;
+    }
+    unsafe { &mut *Lent::user_data(sink.as_ref()).cast::<OwnedSink>() }.finish(result)
+}
+
 /// Encodes results on a thread of its own. Dropping it closes it, but only [`close`](Self::close) reports a failed write.
 #[derive(Debug)]
 pub struct Capture(Owned<sys::gpum_capture>);
@@ -51,7 +59,12 @@ impl Capture {
         Self::start(context, desc, sized!(gpum_capture_desc { keep_ns: ffi::nanoseconds(keep), keep_bytes }), None)
     }
 
-    fn start(context: &Context, desc: CaptureDesc, mut raw: sys::gpum_capture_desc, lent: Option<Lent>) -> Result<Self> {
+    fn start(
+        context: &Context,
+        desc: CaptureDesc,
+        mut raw: sys::gpum_capture_desc,
+        lent: Option<Lent>,
+    ) -> Result<Self> {
         let mut strings = Strings::default();
         let mut properties = Vec::new();
         for &(name, value) in desc.properties {
@@ -61,7 +74,10 @@ impl Capture {
         raw.property_count = ffi::count(&properties);
         raw.property_stride = size_of::<sys::gpum_property>() as u32;
         raw.properties = properties.as_ptr();
-        Ok(Self(Owned { raw: fetch!(gpum_capture_create(context.as_raw(), &raw))?, lent }))
+        match fetch!(gpum_capture_create(context.as_raw(), &raw)) {
+            Ok(raw) => Ok(Self(Owned { raw, lent })),
+            failed => finish(lent, failed).map(|raw| Self(Owned::new(raw))),
+        }
     }
 
     /// From now on it takes all the session's results. Either may be dropped first.
@@ -100,9 +116,6 @@ impl Capture {
     pub fn close(mut self) -> Result<()> {
         let is_ours = self.0.can_destroy();
         let result = run!(gpum_capture_close(self.0.raw));
-        match self.0.lent.take_if(|_| is_ours) {
-            Some(lent) => unsafe { &mut *Lent::user_data(Some(&lent)).cast::<OwnedSink>() }.finish(result),
-            None => result,
-        }
+        finish(self.0.lent.take_if(|_| is_ours), result)
     }
 }

@@ -61,7 +61,8 @@ impl DeviceId {
 
 impl FromRaw<sys::gpum_device_id> for DeviceId {
     unsafe fn from_c(id: sys::gpum_device_id) -> Self {
-        let pci = PciAddress { domain: id.pci_domain, bus: id.pci_bus, device: id.pci_device, function: id.pci_function };
+        let pci =
+            PciAddress { domain: id.pci_domain, bus: id.pci_bus, device: id.pci_device, function: id.pci_function };
         Self { uuid: id.uuid, pci: (id.has_pci_address != 0).then_some(pci) }
     }
 }
@@ -127,7 +128,8 @@ impl Context {
 
     /// The GPUs, the default one first. The first call loads the drivers.
     pub fn devices(&self) -> Result<Vec<Device<'_>>> {
-        let device = |i| Ok(unsafe { Device::from_c(fetch!(gpum_device_get_info(self.0.raw, i) -> gpum_device_info)?) });
+        let device =
+            |i| Ok(unsafe { Device::from_c(fetch!(gpum_device_get_info(self.0.raw, i) -> gpum_device_info)?) });
         (0..fetch!(gpum_device_count(self.0.raw))?).map(device).collect()
     }
 

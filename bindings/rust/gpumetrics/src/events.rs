@@ -43,7 +43,11 @@ pub enum Record<'a> {
     I64(i64),
     F64(f64),
     /// Up to 4 MiB in a format of yours, whose contents start `span` before the event.
-    Buffer { bytes: &'a [u8], version: u32, span: Duration },
+    Buffer {
+        bytes: &'a [u8],
+        version: u32,
+        span: Duration,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -65,7 +69,11 @@ impl EventName {
 
     #[inline]
     pub fn zone(self) -> Zone {
-        Zone::own(if callback::is_running() { sys::gpum_zone::default() } else { unsafe { sys::gpum_zone_begin(self.0) } })
+        Zone::own(if callback::is_running() {
+            sys::gpum_zone::default()
+        } else {
+            unsafe { sys::gpum_zone_begin(self.0) }
+        })
     }
 
     #[inline]
@@ -159,7 +167,12 @@ impl Site {
     pub const fn new(text_with_nul: &'static str) -> Self {
         static UNRESOLVED: AtomicU32 = AtomicU32::new(sys::GPUM_SITE_UNRESOLVED);
         let Ok(text) = CStr::from_bytes_with_nul(text_with_nul.as_bytes()) else { panic!("the name has a NUL") };
-        Self(UnsafeCell::new(sys::gpum_site { state: UNRESOLVED.as_ptr(), text: text.as_ptr(), name: 0, unresolved: 0 }))
+        Self(UnsafeCell::new(sys::gpum_site {
+            state: UNRESOLVED.as_ptr(),
+            text: text.as_ptr(),
+            name: 0,
+            unresolved: 0,
+        }))
     }
 
     /// As `gpum_site_is_on` in `events.h`.
@@ -204,7 +217,9 @@ macro_rules! zone {
 #[macro_export]
 macro_rules! mark {
     ($text:literal) => {
-        $crate::event_name!($text).map_or((), $crate::EventName::mark)
+        if let ::core::option::Option::Some(name) = $crate::event_name!($text) {
+            name.mark()
+        }
     };
 }
 

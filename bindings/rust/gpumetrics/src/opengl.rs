@@ -27,7 +27,11 @@ pub struct OpenGl(Recorder);
 /// # Safety
 /// The functions must be those of that context, which must outlive the session. It must be current wherever the session
 /// or its recorder is used, or else the recorder must be paused.
-pub unsafe fn session(context: &Context, get_proc_address: GetProcAddress, desc: SessionDesc) -> Result<Session<OpenGl>> {
+pub unsafe fn session(
+    context: &Context,
+    get_proc_address: GetProcAddress,
+    desc: SessionDesc,
+) -> Result<Session<OpenGl>> {
     let mut strings = Strings::default();
     let desc = sized!(gpum_gl_session_desc {
         flags: desc.flags.as_raw(),

@@ -75,8 +75,11 @@ pub struct ScopeDesc {
 /// Allocates only for a long name.
 #[inline]
 fn with_nul<T>(text: &str, body: impl FnOnce(*const c_char) -> T) -> T {
-    let mut buffer = [MaybeUninit::<u8>::uninit(); 256];
-    if text.len() >= buffer.len() {
+    const ROOM: usize = 256;
+    let mut buffer = [MaybeUninit::<u8>::uninit(); 2 * ROOM];
+    // The library guesses a name from its address, so different names are copied to different places.
+    let buffer = &mut buffer[text.as_ptr().addr() % ROOM..];
+    if text.len() >= ROOM {
         return body([text, "\0"].concat().as_ptr().cast());
     }
     unsafe { buffer.as_mut_ptr().copy_from_nonoverlapping(text.as_ptr().cast(), text.len()) };
@@ -139,7 +142,9 @@ impl Recorder {
             Label::CText(text) => begin(sys::gpum_scope_desc { name: text.as_ptr(), ..desc }),
             Label::Text(text) => with_nul(text, |name| begin(sys::gpum_scope_desc { name, ..desc })),
             Label::Name(Name(id)) => begin(sys::gpum_scope_desc { interned_name: sys::gpum_name { id }, ..desc }),
-            Label::Part(ReservedScope(id)) => begin(sys::gpum_scope_desc { reserved_scope: sys::gpum_scope { id }, ..desc }),
+            Label::Part(ReservedScope(id)) => {
+                begin(sys::gpum_scope_desc { reserved_scope: sys::gpum_scope { id }, ..desc })
+            }
         };
         (scope, code)
     }

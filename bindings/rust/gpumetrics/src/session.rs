@@ -148,9 +148,14 @@ impl<A> Session<A> {
         let queue = c_string(queue)?;
         recorder::hand_over(recorders.into_iter().map(Some), |recorders| {
             let recorder_count = ffi::count(recorders);
-            let desc =
-                sized!(gpum_submit_desc { recorder_count, recorders: recorders.as_ptr(), frame, queue: queue.as_ptr() });
-            let _lock = (!callback::is_running()).then(|| plain.submitting.lock().unwrap_or_else(PoisonError::into_inner));
+            let desc = sized!(gpum_submit_desc {
+                recorder_count,
+                recorders: recorders.as_ptr(),
+                frame,
+                queue: queue.as_ptr()
+            });
+            let _lock =
+                (!callback::is_running()).then(|| plain.submitting.lock().unwrap_or_else(PoisonError::into_inner));
             run!(gpum_session_submit(self.as_raw(), &desc))
         })
     }

@@ -27,7 +27,10 @@ pub enum Payload<'a> {
     None,
     I64(i64),
     F64(f64),
-    Buffer { bytes: &'a [u8], version: u32 },
+    Buffer {
+        bytes: &'a [u8],
+        version: u32,
+    },
     /// Of a GPU's copy or memset.
     Size(u64),
 }

@@ -131,8 +131,11 @@ fn with_submit_desc<'r>(
     recorders: impl IntoIterator<Item = &'r mut Recorder>,
     submit: impl FnOnce(&sys::gpum_vk_submit_desc) -> Result<()>,
 ) -> Result<()> {
-    let (parts, wholes): (Vec<_>, Vec<_>) =
-        desc.parts.iter().map(|(part, whole)| (sys::gpum_scope { id: part.0 }, sys::gpum_scope { id: whole.0 })).unzip();
+    let (parts, wholes): (Vec<_>, Vec<_>) = desc
+        .parts
+        .iter()
+        .map(|(part, whole)| (sys::gpum_scope { id: part.0 }, sys::gpum_scope { id: whole.0 }))
+        .unzip();
     recorder::hand_over(recorders.into_iter().map(Some), |recorders| {
         submit(&sized!(gpum_vk_submit_desc {
             recorder_count: ffi::count(recorders),
@@ -186,7 +189,9 @@ impl Session<Vulkan> {
         recorders: impl IntoIterator<Item = &'r mut Recorder>,
     ) -> Result<()> {
         let (queue, count, submits) = (pointer(desc.queue), ffi::count(submits), submits.as_ptr().cast());
-        with_submit_desc(desc, recorders, |desc| run!(gpum_vk_queue_submit(self.as_raw(), queue, count, submits, fence, desc)))
+        with_submit_desc(desc, recorders, |desc| {
+            run!(gpum_vk_queue_submit(self.as_raw(), queue, count, submits, fence, desc))
+        })
     }
 
     /// The same for `vkQueueSubmit2`.
@@ -201,7 +206,9 @@ impl Session<Vulkan> {
         recorders: impl IntoIterator<Item = &'r mut Recorder>,
     ) -> Result<()> {
         let (queue, count, submits) = (pointer(desc.queue), ffi::count(submits), submits.as_ptr().cast());
-        with_submit_desc(desc, recorders, |desc| run!(gpum_vk_queue_submit2(self.as_raw(), queue, count, submits, fence, desc)))
+        with_submit_desc(desc, recorders, |desc| {
+            run!(gpum_vk_queue_submit2(self.as_raw(), queue, count, submits, fence, desc))
+        })
     }
 
     /// For an engine that keeps its own submit. `submit` is given the `counterPassIndex` to chain to each batch, if one
@@ -216,8 +223,10 @@ impl Session<Vulkan> {
         submit: impl FnOnce(Option<u32>) -> i32,
     ) -> Result<()> {
         with_submit_desc(desc, recorders, |raw| {
-            let prepared: sys::gpum_vk_submit = fetch!(gpum_vk_submit_prepare(self.as_raw(), pointer(desc.queue), raw))?;
-            let pass = fetch!(gpum_vk_submit_get_counter_pass(prepared)).ok().filter(|&pass| pass != sys::GPUM_NO_INDEX);
+            let prepared: sys::gpum_vk_submit =
+                fetch!(gpum_vk_submit_prepare(self.as_raw(), pointer(desc.queue), raw))?;
+            let pass =
+                fetch!(gpum_vk_submit_get_counter_pass(prepared)).ok().filter(|&pass| pass != sys::GPUM_NO_INDEX);
             // The session cannot end until the submit is committed, and a commit refuses a positive result.
             let result = panic::catch_unwind(AssertUnwindSafe(|| submit(pass)));
             let code = result.as_ref().ok().copied().filter(|&code| code <= 0).unwrap_or(VK_ERROR_UNKNOWN);
@@ -250,6 +259,8 @@ impl Recorder {
 
     /// After `vkCmdExecuteCommands`, with an entry for each command buffer: `None` for one that has no recorder.
     pub fn executed<'r>(&self, secondaries: impl IntoIterator<Item = Option<&'r mut Recorder>>) -> Result<()> {
-        recorder::hand_over(secondaries, |all| run!(gpum_vk_recorder_executed(self.as_raw(), all.as_ptr(), ffi::count(all))))
+        recorder::hand_over(secondaries, |all| {
+            run!(gpum_vk_recorder_executed(self.as_raw(), all.as_ptr(), ffi::count(all)))
+        })
     }
 }

@@ -14,11 +14,13 @@ pub fn measure() -> Fallible<Vec<String>> {
     let context = Context::new()?;
     let renderer = Renderer::new(&context, METRICS)?;
     // The session is declared after the renderer, so it is dropped before the device.
-    let session = unsafe { vulkan::session(&context, vulkan::SessionDesc { metrics: Some(METRICS), ..renderer.handles })? };
+    let session =
+        unsafe { vulkan::session(&context, vulkan::SessionDesc { metrics: Some(METRICS), ..renderer.handles })? };
     let reader = session.reader()?;
 
     let commands = renderer.begin_commands(vk::CommandBufferLevel::PRIMARY)?;
-    let desc = vulkan::RecorderDesc { flags: VkRecorderFlags::COUNT, queue_family: renderer.queue_family, view_mask: 0 };
+    let desc =
+        vulkan::RecorderDesc { flags: VkRecorderFlags::COUNT, queue_family: renderer.queue_family, view_mask: 0 };
     let mut recorder = unsafe { session.begin_recorder(commands.as_raw(), desc)? };
     {
         let _scene = recorder.scope(c"scene");
@@ -41,7 +43,10 @@ pub fn measure() -> Fallible<Vec<String>> {
     while let Some(batch) = reader.poll()? {
         for row in batch.rows() {
             let [ns, vertices, triangles, samples] = [0, 1, 2, 3].map(|column| row.value(column));
-            lines.push(format!("{}: {vertices} vertices, {triangles} triangles, {samples} samples in {ns} ns", row.name()));
+            lines.push(format!(
+                "{}: {vertices} vertices, {triangles} triangles, {samples} samples in {ns} ns",
+                row.name()
+            ));
         }
     }
     Ok(lines)

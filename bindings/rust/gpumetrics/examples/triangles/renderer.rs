@@ -7,7 +7,8 @@ use std::process::Command;
 
 pub type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
-const AREA: vk::Rect2D = vk::Rect2D { offset: vk::Offset2D { x: 0, y: 0 }, extent: vk::Extent2D { width: 64, height: 64 } };
+const AREA: vk::Rect2D =
+    vk::Rect2D { offset: vk::Offset2D { x: 0, y: 0 }, extent: vk::Extent2D { width: 64, height: 64 } };
 
 pub struct Renderer {
     instance: ash::Instance,
@@ -27,7 +28,8 @@ impl Renderer {
         unsafe {
             let entry = ash::Entry::linked();
             let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-            let instance = entry.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)?;
+            let instance =
+                entry.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)?;
             let physical = *instance.enumerate_physical_devices()?.first().ok_or("There is no Vulkan device.")?;
             let families = instance.get_physical_device_queue_family_properties(physical);
             let draws = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::GRAPHICS));
@@ -43,11 +45,13 @@ impl Renderer {
             let features = vk::PhysicalDeviceFeatures::default()
                 .pipeline_statistics_query(wanted.contains(VkFeatures::PIPELINE_STATISTICS))
                 .occlusion_query_precise(wanted.contains(VkFeatures::PRECISE_OCCLUSION));
-            let mut features12 =
-                vk::PhysicalDeviceVulkan12Features::default().host_query_reset(wanted.contains(VkFeatures::HOST_QUERY_RESET));
-            let mut features13 = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true).synchronization2(true);
+            let mut features12 = vk::PhysicalDeviceVulkan12Features::default()
+                .host_query_reset(wanted.contains(VkFeatures::HOST_QUERY_RESET));
+            let mut features13 =
+                vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true).synchronization2(true);
             let extensions: Vec<_> = needs.extensions.iter().map(|name| name.as_ptr()).collect();
-            let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(queue_family).queue_priorities(&[1.0])];
+            let queues =
+                [vk::DeviceQueueCreateInfo::default().queue_family_index(queue_family).queue_priorities(&[1.0])];
             let info = vk::DeviceCreateInfo::default()
                 .queue_create_infos(&queues)
                 .enabled_extension_names(&extensions)
@@ -59,9 +63,17 @@ impl Renderer {
 
             let layout = device.create_pipeline_layout(&Default::default(), None)?;
             Ok(Self {
-                handles: vulkan::SessionDesc { gpu, device: device.handle().as_raw(), enabled_features, ..Default::default() },
+                handles: vulkan::SessionDesc {
+                    gpu,
+                    device: device.handle().as_raw(),
+                    enabled_features,
+                    ..Default::default()
+                },
                 queue: device.get_device_queue(queue_family, 0),
-                pool: device.create_command_pool(&vk::CommandPoolCreateInfo::default().queue_family_index(queue_family), None)?,
+                pool: device.create_command_pool(
+                    &vk::CommandPoolCreateInfo::default().queue_family_index(queue_family),
+                    None,
+                )?,
                 pipeline: create_pipeline(&device, layout)?,
                 layout,
                 queue_family,
@@ -72,11 +84,15 @@ impl Renderer {
     }
 
     pub fn begin_commands(&self, level: vk::CommandBufferLevel) -> Fallible<vk::CommandBuffer> {
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(self.pool).level(level).command_buffer_count(1);
+        let info =
+            vk::CommandBufferAllocateInfo::default().command_pool(self.pool).level(level).command_buffer_count(1);
         let inheritance = vk::CommandBufferInheritanceInfo::default();
         unsafe {
             let commands = self.device.allocate_command_buffers(&info)?[0];
-            self.device.begin_command_buffer(commands, &vk::CommandBufferBeginInfo::default().inheritance_info(&inheritance))?;
+            self.device.begin_command_buffer(
+                commands,
+                &vk::CommandBufferBeginInfo::default().inheritance_info(&inheritance),
+            )?;
             Ok(commands)
         }
     }
@@ -119,10 +135,12 @@ fn compile_vertex_shader() -> Fallible<Vec<u32>> {
 fn create_pipeline(device: &ash::Device, layout: vk::PipelineLayout) -> Fallible<vk::Pipeline> {
     let code = compile_vertex_shader()?;
     let module = unsafe { device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None)? };
-    let stages = [vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::VERTEX).module(module).name(c"main")];
+    let stages =
+        [vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::VERTEX).module(module).name(c"main")];
     let input = vk::PipelineVertexInputStateCreateInfo::default();
     let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
-    let viewports = [vk::Viewport::default().width(AREA.extent.width as f32).height(AREA.extent.height as f32).max_depth(1.0)];
+    let viewports =
+        [vk::Viewport::default().width(AREA.extent.width as f32).height(AREA.extent.height as f32).max_depth(1.0)];
     let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&[AREA]);
     let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
     let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);

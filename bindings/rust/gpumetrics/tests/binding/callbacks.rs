@@ -84,7 +84,10 @@ fn writers_take_captures_and_exports() -> Result<()> {
         assert!(String::from_utf8(json).unwrap().contains("hitch"));
         let error = file.export(ExportFormat::CSV, Output::Writer(&mut FullDisk)).unwrap_err();
         assert!(error.message().ends_with("the disk is full"), "{error}");
-        assert!(file.export_with_progress(ExportFormat::CSV, Output::Writer(&mut io::sink()), |_| ControlFlow::Break(())).is_err());
+        assert!(
+            file.export_with_progress(ExportFormat::CSV, Output::Writer(&mut io::sink()), |_| ControlFlow::Break(()))
+                .is_err()
+        );
     }
     let failed = Capture::to_writer(&context, FullDisk, Default::default()).and_then(Capture::close).unwrap_err();
     assert!(failed.message().ends_with("the disk is full"), "{failed}");
@@ -116,7 +119,7 @@ impl custom::Source for Engine {
     }
 
     fn read_now(&self, metric: u32) -> Result<Number, Unread> {
-        if metric == 0 { Ok(Number::U64(u64::MAX - 1)) } else { panic!("a panic drops the value") }
+        if metric == 0 { Ok(Number::U64((1 << 53) + 1)) } else { panic!("a panic drops the value") }
     }
 }
 
@@ -139,7 +142,7 @@ fn a_source_of_your_own_measures_and_is_dropped() -> Result<()> {
         assert!(context.add_source(custom::SourceDesc { name: "bad name", ..desc }, engine()).is_err());
         context.add_source(desc, engine())?;
         let source = Source::named(&context, "engine")?;
-        assert_eq!(source.read(source.find_metric("engine:draws")?)?.as_u64(), Some(u64::MAX - 1));
+        assert_eq!(source.read(source.find_metric("engine:draws")?)?.as_u64(), Some((1 << 53) + 1));
         assert_eq!(source.read(source.find_metric("engine:broken")?)?.status(), Status::DROPPED);
 
         let session = session(&context, "gpu.duration, engine:draws")?;

@@ -48,11 +48,17 @@ fn zones_that_do_not_nest_harm_nothing() -> Result<()> {
     timeline.flush()?;
     events(&reader);
     let desc = EventDesc { time_ns: Some(now_ns() + 1000), context_id: u64::MAX };
-    assert_eq!(name.record(Record::Buffer { bytes: &[], version: 1, span: Duration::from_nanos(5) }, desc)?, Outcome::SUCCESS);
+    assert_eq!(
+        name.record(Record::Buffer { bytes: &[], version: 1, span: Duration::from_nanos(5) }, desc)?,
+        Outcome::SUCCESS
+    );
     timeline.flush()?;
     let batch = reader.batches().last().unwrap()?;
     let event = batch.events().last().unwrap();
-    assert_eq!((Some(event.time_ns), event.start_ns, event.context_id), (desc.time_ns, Some(event.time_ns - 5), u64::MAX));
+    assert_eq!(
+        (Some(event.time_ns), event.start_ns, event.context_id),
+        (desc.time_ns, Some(event.time_ns - 5), u64::MAX)
+    );
     assert_eq!(event.payload, Payload::Buffer { bytes: &[], version: 1 });
     assert_eq!((batch.row_count(), batch.columns().len(), batch.stream().kind), (0, 0, StreamKind::TIMELINE));
     Ok(())

@@ -1,8 +1,10 @@
 use super::*;
 use std::thread;
 
-/// One of every object, all linked to each other, with a check of what the batch holds.
-fn everything() -> Result<(Vec<Box<dyn Send>>, Batch, Reader)> {
+type Objects = Vec<Box<dyn Send>>;
+
+/// One of every object, all linked to each other. The batch and its reader come apart, to be checked afterwards.
+fn everything() -> Result<(Objects, Batch, Reader)> {
     let context = Context::with(ContextDesc { log: Some(Box::new(|_, text| panic!("{text}"))), ..Default::default() })?;
     let source = Source::named(&context, "simulated")?;
     let sampler = Sampler::new(&source, "device.power", Duration::from_millis(1))?;
@@ -20,7 +22,7 @@ fn everything() -> Result<(Vec<Box<dyn Send>>, Batch, Reader)> {
     stats.add(&batch)?;
     let unfinished = session.begin_recorder()?;
     std::mem::forget(unfinished.scope(c"never ended"));
-    let objects: Vec<Box<dyn Send>> = vec![
+    let objects: Objects = vec![
         Box::new(Selection::new(&source, "device.*")?),
         Box::new(session.plan()?),
         Box::new(sampler.reader()?),

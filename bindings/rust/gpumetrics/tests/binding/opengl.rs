@@ -28,7 +28,13 @@ unsafe fn make_context() {
         let display = eglGetPlatformDisplay(surfaceless, null_mut(), null());
         assert_eq!((eglInitialize(display, null_mut(), null_mut()), eglBindAPI(opengl_api)), (1, 1));
         let mut config = null_mut();
-        eglChooseConfig(display, [surface_type, pbuffer, renderable_type, opengl, none].as_ptr(), &mut config, 1, &mut 0);
+        eglChooseConfig(
+            display,
+            [surface_type, pbuffer, renderable_type, opengl, none].as_ptr(),
+            &mut config,
+            1,
+            &mut 0,
+        );
         let surface = eglCreatePbufferSurface(display, config, [width, 16, height, 16, none].as_ptr());
         assert_eq!(eglMakeCurrent(display, surface, surface, eglCreateContext(display, config, null_mut(), null())), 1);
     }

@@ -45,7 +45,9 @@ fn every_kind_of_label_names_a_scope() -> Result<()> {
     let (interned, whole) = (Name::new(&context, "interned")?, session.reserve_scope(None, "whole")?);
     let [fits, spills] = [255, 256].map(|length| "x".repeat(length));
     record_frame(&session, 0, |recorder| {
-        for label in [c"c".into(), "cut\0here".into(), Label::from(&fits), Label::from(&spills), interned.into(), whole.into()] {
+        for label in
+            [c"c".into(), "cut\0here".into(), Label::from(&fits), Label::from(&spills), interned.into(), whole.into()]
+        {
             recorder.scope(label).end().unwrap();
         }
         assert!(recorder.scope_with(&"x".repeat(5000), Default::default()).is_err());

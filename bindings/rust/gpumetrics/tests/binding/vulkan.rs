@@ -41,14 +41,18 @@ fn a_reusable_recorder_goes_through_every_kind_of_submit() -> Fallible<()> {
     let renderer = Renderer::new(&context, metrics)?;
     let (device, queue, queue_family) = (&renderer.device, renderer.queue, renderer.queue_family);
     unsafe {
-        let mut session = vulkan::session(&context, vulkan::SessionDesc { metrics: Some(metrics), ..renderer.handles })?;
+        let mut session =
+            vulkan::session(&context, vulkan::SessionDesc { metrics: Some(metrics), ..renderer.handles })?;
         assert!(session.source(queue_family)?.find_metric(metrics).is_ok());
         session.name_queue(queue.as_raw(), queue_family, "graphics")?;
         let reader = session.reader()?;
         let begin = |level, more| -> Fallible<_> {
             let commands = renderer.begin_commands(level)?;
             let flags = VkRecorderFlags::COUNT | VkRecorderFlags::REUSABLE | more;
-            Ok((commands, session.begin_recorder(commands.as_raw(), RecorderDesc { flags, queue_family, view_mask: 0 })?))
+            Ok((
+                commands,
+                session.begin_recorder(commands.as_raw(), RecorderDesc { flags, queue_family, view_mask: 0 })?,
+            ))
         };
 
         let (inner, mut secondary) = begin(vk::CommandBufferLevel::SECONDARY, VkRecorderFlags::SECONDARY)?;
@@ -80,14 +84,21 @@ fn a_reusable_recorder_goes_through_every_kind_of_submit() -> Fallible<()> {
 
         let desc = SubmitDesc { queue: queue.as_raw(), frame: 0, parts: &parts };
         assert!(session.submit_with(desc, [&mut primary], |_| -1).unwrap_err().message().contains("VkResult -1"));
-        assert!(panic::catch_unwind(AssertUnwindSafe(|| session.submit_with(desc, [&mut primary], |_| panic!()))).is_err());
+        assert!(
+            panic::catch_unwind(AssertUnwindSafe(|| session.submit_with(desc, [&mut primary], |_| panic!()))).is_err()
+        );
         let (buffers, infos) = ([commands], [vk::CommandBufferSubmitInfo::default().command_buffer(commands)]);
         let submits = [vk::SubmitInfo::default().command_buffers(&buffers)];
         for frame in 0..3 {
             let desc = SubmitDesc { frame, ..desc };
             match frame {
                 0 => session.submit(desc, &submits, 0, [&mut primary])?,
-                1 => session.submit2(desc, &[vk::SubmitInfo2::default().command_buffer_infos(&infos)], 0, [&mut primary])?,
+                1 => session.submit2(
+                    desc,
+                    &[vk::SubmitInfo2::default().command_buffer_infos(&infos)],
+                    0,
+                    [&mut primary],
+                )?,
                 _ => session.submit_with(desc, [&mut primary], |_| {
                     device.queue_submit(queue, &submits, vk::Fence::null()).err().map_or(0, vk::Result::as_raw)
                 })?,
