@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset CARGO_TARGET_DIR GPUMETRICS_LIB_DIR LD_LIBRARY_PATH
-export CMAKE_GENERATOR=Ninja CMAKE_{C,CXX}_COMPILER_LAUNCHER=$root/tools/dev/shared_ccache.sh
+export CMAKE_GENERATOR=Ninja CMAKE_{C,CXX}_COMPILER_LAUNCHER="$root/tools/dev/shared_ccache.sh"
 
 # A repository of its own, so that changes which are not yet committed are tested too.
 git init --quiet --bare "$work/gpumetrics.git"
