@@ -56,6 +56,11 @@ run_on() {
     LD_LIBRARY_PATH=$build_dir/lib:$out/native timeout -s KILL 120 "${runtime[@]}" "$out/bin/$2/release/$2.dll" "${@:3}"
 }
 
+compile_shader() {
+    mkdir -p "$out/native"
+    glslangValidator --quiet -V --vn shader -o "$out/native/shader.h" tests/native/one_thread.comp
+}
+
 generate_into() {
     install_python_tools
     "$python_bin/python" generator/generate.py "$root/include" "$1"
@@ -94,8 +99,7 @@ command_test() {
     install_mono
     install_packages binutils gcc glslang-tools libegl1 libegl-mesa0 libgl1-mesa-dri libvulkan-dev mesa-vulkan-drivers
     require_built bin/scenario
-    mkdir -p "$out/native"
-    glslangValidator --quiet -V --vn shader -o "$out/native/shader.h" tests/native/one_thread.comp
+    compile_shader
     gcc -Wall -Wextra -Werror -shared -fPIC -I "$out/native" tests/native/vulkan_device.c -lvulkan -o "$out/native/libvulkan_device.so"
     msbuild build tests -p:RunAnalyzers=false
     # Mesa complains on stderr if this is not set.
@@ -114,6 +118,9 @@ command_test() {
 
 command_lint() {
     install_dotnet
+    install_packages "clang-tidy-$clang" glslang-tools
+    compile_shader
+    "clang-tidy-$clang" --quiet tests/native/vulkan_device.c -- -isystem "$out/native" 2> >(grep -v ' generated\.$' >&2)
     rm -rf "$out/generated"
     generate_into "$out/generated"
     diff -ru src/Generated "$out/generated" || fail "The C# declarations are stale. Run bindings/csharp/dev.sh generate."
