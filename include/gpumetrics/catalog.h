@@ -324,7 +324,7 @@ GPUM_API gpum_result gpum_source_get_option(gpum_source source, uint32_t prototy
 GPUM_API gpum_result gpum_source_find_prototype(gpum_source source, const char* name, uint32_t* out_index);
 
 /* Adds a pending instance, or gives the one that has the same URI and overrides. `out_info` may be null. Strings live
- * until the instance is removed or the source destroyed. Threads: any. */
+ * as long as the source, even if the instance is removed. Threads: any. */
 GPUM_API gpum_result gpum_source_instantiate(gpum_source source, const gpum_instance_desc* desc,
                                              gpum_instance_info* out_info);
 

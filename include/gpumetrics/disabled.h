@@ -41,6 +41,7 @@ static inline gpum_zone gpum_disabled_zone(void) {
 #define gpum_name_intern(...) GPUM_SKIP(gpum_name_intern(__VA_ARGS__))
 #define gpum_scope_reserve(...) GPUM_SKIP(gpum_scope_reserve(__VA_ARGS__))
 #define gpum_scope_begin(...) (0 ? gpum_scope_begin(__VA_ARGS__) : gpum_disabled_scope())
+#define gpum_scope_begin_sized(...) (0 ? gpum_scope_begin_sized(__VA_ARGS__) : gpum_disabled_scope())
 #define gpum_scope_begin_with(...) GPUM_SKIP(gpum_scope_begin_with(__VA_ARGS__))
 #define gpum_scope_end(...) GPUM_SKIP(gpum_scope_end(__VA_ARGS__))
 #define gpum_scope_hide(...) GPUM_SKIP(gpum_scope_hide(__VA_ARGS__))

@@ -473,6 +473,8 @@ class [[nodiscard]] Scope {
 public:
     Scope(gpum_recorder recorder, const char* name) noexcept
         : recorder_(recorder), scope_(gpum_scope_begin(recorder, name)) {}
+    Scope(gpum_recorder recorder, std::string_view name) noexcept
+        : recorder_(recorder), scope_(gpum_scope_begin_sized(recorder, name.data(), name.size())) {}
     Scope(gpum_recorder recorder, const gpum_scope_desc& desc) noexcept : recorder_(recorder) {
         const auto given = sized(desc);
         gpum_scope_begin_with(recorder, &given, &scope_);
@@ -529,10 +531,18 @@ private:
 #define GPUM_ZONE_NUMBERED(name, number)       \
     GPUM_SITE_NAMED(gpum_site_##number, name); \
     const ::gpumetrics::Zone gpum_zone_##number(gpum_site_##number)
-#define GPUM_ZONE_AT(name, line) GPUM_ZONE_NUMBERED(name, line)
-// A zone from here to the end of the block, named by a literal or after its function. One to a line.
-#define GPUM_ZONE(text) GPUM_ZONE_AT("" text, __LINE__)
-#define GPUM_FUNCTION_ZONE() GPUM_ZONE_AT(__func__, __LINE__)
+#define GPUM_ZONE_COUNTED(name, counter) GPUM_ZONE_NUMBERED(name, counter)
+// With -Wpedantic, this Clang warns that __COUNTER__ is an extension.
+#if defined(__clang__) && __clang_major__ >= 22
+#define GPUM_ZONE_NAMED(name)                                                                 \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"") \
+        GPUM_ZONE_COUNTED(name, __COUNTER__) _Pragma("clang diagnostic pop")
+#else
+#define GPUM_ZONE_NAMED(name) GPUM_ZONE_COUNTED(name, __COUNTER__)
+#endif
+// A zone from here to the end of the block, named by a literal or after its function.
+#define GPUM_ZONE(text) GPUM_ZONE_NAMED("" text)
+#define GPUM_FUNCTION_ZONE() GPUM_ZONE_NAMED(__func__)
 
 // The destructor closes it too, but can report a failed write only to the log.
 class Capture : public detail::Owner<gpum_capture> {

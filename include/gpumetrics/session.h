@@ -153,6 +153,10 @@ GPUM_API gpum_result gpum_scope_reserve(gpum_session session, gpum_scope parent,
  * end. Threads: the recorder's. */
 GPUM_API gpum_scope gpum_scope_begin(gpum_recorder recorder, const char* name);
 
+/* The same, for a name of `size` bytes that need not end in a NUL. It is cut at any that it has.
+ * Threads: the recorder's. */
+GPUM_API gpum_scope gpum_scope_begin_sized(gpum_recorder recorder, const char* name, uint64_t size);
+
 /* The same, with every option and a result. `out_scope` is safe to end after a failure too. Threads: the recorder's. */
 GPUM_API gpum_result gpum_scope_begin_with(gpum_recorder recorder, const gpum_scope_desc* desc, gpum_scope* out_scope);
 

@@ -78,7 +78,8 @@ typedef struct gpum_custom_source_desc {
     void (*begin_query)(void* user_data, void* commands, const gpum_custom_query* query);
     void (*end_query)(void* user_data, void* commands, const gpum_custom_query* query);
     gpum_result (*read_query)(void* user_data, const gpum_custom_query* query, uint64_t* out_values);
-    /* For gpum_source_read, and for samplers, each of which may call it on a thread of its own. */
+    /* For gpum_source_read, and for samplers, each of which may call it on a thread of its own. A value that no
+     * counter gives, such as NaN, a count with its top bit set or 200%, gets the status `undefined`. */
     gpum_result (*read_now)(void* user_data, uint32_t metric, uint64_t* out_value);
 } gpum_custom_source_desc;
 

@@ -174,7 +174,8 @@ GPUM_API gpum_result gpum_vk_queue_submit2(gpum_session session, VkQueue queue, 
                                            const gpum_vk_submit_desc* desc);
 
 /* For an engine that keeps its own submit: prepare, submit the recorders' command buffers, then commit with that
- * call's VkResult. Commit uses the handle up. Both may submit to `queue`. Threads: whichever may use `queue`. */
+ * call's VkResult. A failed submit gets no rows, and is no error here unless the device was lost. Commit uses the
+ * handle up. Both may submit to `queue`. Threads: whichever may use `queue`. */
 GPUM_API gpum_result gpum_vk_submit_prepare(gpum_session session, VkQueue queue, const gpum_vk_submit_desc* desc,
                                             gpum_vk_submit* out_submit);
 GPUM_API gpum_result gpum_vk_submit_commit(gpum_vk_submit submit, int32_t vk_result);

@@ -58,6 +58,15 @@ gpum_scope gpum_scope_begin(gpum_recorder recorder, const char* name) {
     return scope;
 }
 
+gpum_scope gpum_scope_begin_sized(gpum_recorder recorder, const char* name, uint64_t size) {
+    gpum_scope scope{};
+    // An empty string_view may be null.
+    begin_scope(__func__, recorder, scope, [&](Recorder& found) {
+        return found.begin_scope(std::string_view(size == 0 ? "" : required(name, "name"), size));
+    });
+    return scope;
+}
+
 gpum_result gpum_scope_begin_with(gpum_recorder recorder, const gpum_scope_desc* desc, gpum_scope* out_scope) {
     if (out_scope == nullptr)
         return with_recorder(__func__, recorder, [&](Recorder&) { required(out_scope, "out_scope"); });

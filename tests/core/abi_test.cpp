@@ -205,6 +205,7 @@ TEST_CASE_METHOD(Spoiler,
     SPOIL(gpum_session_get_info, session, output<gpum_session_info>());
     SPOIL(gpum_scope_reserve, session, gpum_scope{}, "name", output<gpum_scope>());
     SPOIL(gpum_scope_begin, recorder, "name");
+    SPOIL(gpum_scope_begin_sized, recorder, "name", uint64_t{4});
     SPOIL(gpum_scope_begin_with, recorder, input<gpum_scope_desc>({.name = "name"}), output<gpum_scope>());
     SPOIL(gpum_scope_end, recorder, gpum_scope{});
     SPOIL(gpum_scope_hide, recorder, gpum_scope{});

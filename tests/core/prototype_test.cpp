@@ -111,6 +111,16 @@ TEST_CASE_METHOD(Simulated, "the four overrides reach the metric") {
     CHECK(std::string(metric.unit) == "ticks");
 }
 
+TEST_CASE_METHOD(Simulated, "a removed instance's strings stay, and making it again takes no more room") {
+    const char* const uri = source.instantiate(hits, {option(GPUM_OPTION_DISAGGREGATION, 2)}).uri;
+    source.remove_instance(uri);
+    CHECK(std::string(uri) == "simulated:cache.hits?disaggregation=2");
+    CHECK(source.instances().empty());
+    CHECK(static_cast<const void*>(source.instantiate(hits, {option(GPUM_OPTION_DISAGGREGATION, 2)}).uri) == uri);
+    source.prepare();
+    CHECK(source.read(source.instances().at(0).metric) == 3000);
+}
+
 TEST_CASE_METHOD(Simulated, "prepare packs instances into as many groups as they need, and shifts no index") {
     const bool through_composite = GENERATE(false, true);
     Source composite({source, Source(context, {.name = "process"})});

@@ -49,7 +49,9 @@ TEST_CASE_METHOD(Recording, "names are copied, told apart at every length, and c
         const gpum_recorder recorder = begin();
         std::string buffer(5000, ' ');
         for (const auto& [given, expected] : names) {
-            const Scope scope(recorder, buffer.assign(given).c_str());
+            buffer.assign(given + (round == 0 ? "" : "beyond"));
+            const Scope scope = round == 0 ? Scope(recorder, buffer.c_str())
+                                           : Scope(recorder, std::string_view(buffer).substr(0, given.size()));
             buffer.assign("overwritten");
         }
         const Rows rows = finish(recorder);
@@ -59,6 +61,17 @@ TEST_CASE_METHOD(Recording, "names are copied, told apart at every length, and c
             REQUIRE(rows.all[i].path_id == i + 1);
         }
     }
+}
+
+TEST_CASE_METHOD(Recording, "a sized name is cut at a NUL, and may be null when it is empty") {
+    const gpum_recorder recorder = begin();
+    for (const std::string_view name : {std::string_view("a\0b", 3), std::string_view("a"), std::string_view()})
+        const Scope scope(recorder, name);
+    const Rows rows = finish(recorder);
+    REQUIRE(rows.all.size() == 4);
+    CHECK(rows.all[0].name == "a");
+    CHECK(rows.all[0].path_id == rows.all[1].path_id);
+    CHECK(rows.all[2].name.empty());
 }
 
 TEST_CASE_METHOD(Recording, "an interned name is the same name, in its own context only") {

@@ -1,5 +1,6 @@
 using System;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using GpuMetrics.Native;
 
 namespace GpuMetrics
@@ -28,6 +29,14 @@ namespace GpuMetrics
         {
             byte* cached = NameCache.Find(name);
             return Began(cached != null ? Api.gpum_scope_begin(Raw, cached) : BeginUncached(Raw, name));
+        }
+
+        /// <summary>The same, with a name in UTF-8, such as `"shadows"u8`.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public Scope Scope(ReadOnlySpan<byte> name)
+        {
+            fixed (byte* bytes = &MemoryMarshal.GetReference(name))
+                return Began(Api.gpum_scope_begin_sized(Raw, bytes, (ulong)name.Length));
         }
 
         /// <summary>The tag comes back in the row. The parent is a reserved scope, or an earlier one of this

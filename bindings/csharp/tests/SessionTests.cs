@@ -19,8 +19,9 @@ namespace GpuMetrics.Tests
             {
                 foreach (string name in names) recorder.Scope(name).End();
                 recorder.Scope(context.InternName("interned")).End();
+                recorder.Scope(new ReadOnlySpan<byte>(new byte[] { 0xC3, 0xA9, 0x21 }, 0, 2)).End();
             });
-            Expect.Items($"{string.Join(" ", names)} interned frame", reader.Rows(row => row.Name));
+            Expect.Items($"{string.Join(" ", names)} interned é frame", reader.Rows(row => row.Name));
         });
 
         public static void ThreadsOverfillTheNameCache() => With(Triangles, (context, session, reader) =>

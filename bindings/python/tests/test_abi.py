@@ -35,6 +35,7 @@ def test_the_safe_layer_uses_every_export_that_it_can():
         "gpum_context_add_source",  # Experimental.
         "gpum_context_copy_last_error",  # An exception is made on the thread of its call.
         "gpum_scope_begin",  # gpum_scope_begin_with also gives a result.
+        "gpum_scope_begin_sized",  # Likewise.
         "gpum_site_resolve",  # For C's macros.
         "gpum_value_to_double",  # NumPy reads each value in its own type.
     }

@@ -12,6 +12,8 @@ const Name& NameTable::look_up(std::string_view bytes, Guesses& guess) {
     if (bytes.size() > max_length) {
         fail(GPUM_ERROR_INVALID_PARAMETER, "The name ", quoted(bytes), " is longer than ", max_length, " bytes.");
     }
+    // Names leave the library as C strings.
+    bytes = bytes.substr(0, bytes.find('\0'));
     const size_t hash = std::hash<std::string_view>()(bytes);
     const Name* name = find(bytes, hash);
     if (name == nullptr) name = &insert(bytes, hash);

@@ -51,11 +51,11 @@ public:
     NameTable();
 
     // Most names come from the same address every time, so the address picks a guess and one comparison confirms it.
-    const Name& intern(const char* text) {
-        Guesses& guess = guesses_[(reinterpret_cast<uintptr_t>(text) * 0x9E3779B97F4A7C15U) >> (64 - guess_bits)];
+    const Name& intern(std::string_view text) {
+        const auto address = reinterpret_cast<uintptr_t>(text.data());
+        Guesses& guess = guesses_[(address * 0x9E3779B97F4A7C15U) >> (64 - guess_bits)];
         const Name* name = guess[0].load(std::memory_order_acquire);
-        const size_t size = std::strlen(text);
-        return name != nullptr && name->is(text, size) ? *name : look_up({text, size}, guess);
+        return name != nullptr && name->is(text.data(), text.size()) ? *name : look_up(text, guess);
     }
 
     [[nodiscard]] uint64_t id_of(const Name& name) const { return first_id_ + name.number; }

@@ -101,15 +101,20 @@ Instance* AdapterSource::instance_with(const std::string& uri) {
 }
 
 InstanceView AdapterSource::instantiate(Instance draft) {
+    const auto texts = [](const Metric& m) { return std::tie(m.name, m.symbol, m.description, m.unit); };
     if (const Instance* existing = instance_with(draft.metric.uri)) {
-        const auto texts = [](const Metric& m) { return std::tie(m.name, m.symbol, m.description, m.unit); };
         if (texts(existing->metric) == texts(draft.metric)) return view_of(*existing);
         fail(GPUM_ERROR_INVALID_OPERATION, quoted(draft.metric.uri), " is already instantiated with other overrides.");
     }
-    if (instances_.size() == max_instances) {
-        fail(GPUM_ERROR_OUT_OF_MEMORY, "A source holds at most ", max_instances, " instances.");
+    const auto [first, last] = removed_.equal_range(draft.metric.uri);
+    const auto same =
+        std::find_if(first, last, [&](const auto& old) { return texts(old.second->metric) == texts(draft.metric); });
+    if (same == last && instances_.size() + removed_.size() == max_instances) {
+        fail(GPUM_ERROR_OUT_OF_MEMORY, "A source holds at most ", max_instances, " instances, with those removed.");
     }
-    Instance& added = *instances_.emplace_back(std::make_unique<Instance>(std::move(draft)));
+    Instance& added =
+        *instances_.emplace_back(same == last ? std::make_unique<Instance>(std::move(draft)) : std::move(same->second));
+    if (same != last) removed_.erase(same);
     instances_by_uri_.emplace(added.metric.uri, &added);
     return view_of(added);
 }
@@ -130,8 +135,11 @@ void AdapterSource::remove_instance(const std::string& uri) {
     if (instance->metric_index != GPUM_NO_INDEX) {
         fail(GPUM_ERROR_INVALID_OPERATION, quoted(uri), " is prepared, and stays so that no metric index shifts.");
     }
+    const auto held = std::ranges::find(instances_, instance, [](const auto& each) { return each.get(); });
+    const auto kept = removed_.emplace(uri, nullptr);
+    kept->second = std::move(*held);
+    instances_.erase(held);
     instances_by_uri_.erase(uri);
-    std::erase_if(instances_, [instance](const auto& held) { return held.get() == instance; });
 }
 
 void AdapterSource::prepare(std::span<const std::string> uris, const GroupPrefixes& prefixes) {

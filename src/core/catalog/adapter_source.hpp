@@ -42,6 +42,8 @@ private:
     Catalog catalog_;
     std::vector<std::unique_ptr<Instance>> instances_;
     std::unordered_map<std::string, Instance*> instances_by_uri_;
+    // Kept, since another thread may be reading their strings.
+    std::unordered_multimap<std::string, std::unique_ptr<Instance>> removed_;
     uint32_t prepared_groups_ = 0;
 };
 

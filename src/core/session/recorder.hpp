@@ -54,7 +54,7 @@ public:
     std::string hand_over(Recorder& empty);
     void release_storage();
 
-    Begun begin_scope(const char* name) { return open_scope({names_.intern(name).number, 0, innermost_->index}); }
+    Begun begin_scope(std::string_view name) { return open_scope({names_.intern(name).number, 0, innermost_->index}); }
 
     Begun begin_scope(const gpum_scope_desc& desc) {
         const gpum_boundary boundary = desc.boundary != 0 ? desc.boundary : gpum_boundary{GPUM_BOUNDARY_REGION};

@@ -62,7 +62,7 @@ uint32_t Session::queue_index(const void* handle, uint32_t family) {
         if (queues_.size() == SessionLimits::max_queues) {
             fail(GPUM_ERROR_OUT_OF_MEMORY, "A session follows at most ", SessionLimits::max_queues, " queues.");
         }
-        const Name& name = supplies_.names.intern(concat("queue ", queues_.size()).c_str());
+        const Name& name = supplies_.names.intern(concat("queue ", queues_.size()));
         queues_.push_back({.handle = handle, .family = family, .name = name.text.c_str()});
         return static_cast<uint32_t>(queues_.size() - 1);
     }

@@ -243,7 +243,7 @@ void Timeline::collect_activity(ActivityFeed& feed, Urgency urgency) {
                 if (log->runs().size() == EventLog::max_runs)
                     fail(GPUM_ERROR_OUT_OF_MEMORY, "There are too many engines.");
                 const std::string name(utf8_prefix(activity->name, NameTable::max_length));
-                *out = {activity->end_ns, hub_.names().intern(name.c_str()).number + 1,
+                *out = {activity->end_ns, hub_.names().intern(name).number + 1,
                         Record::tag_of(GPUM_EVENT_ACTIVITY, GPUM_NO_CPU) | Record::payload_bit};
             } catch (const Error&) {
                 ++log->dropped;

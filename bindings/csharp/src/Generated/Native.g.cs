@@ -1190,7 +1190,7 @@ namespace GpuMetrics.Native
         public IntPtr begin_query;
         public IntPtr end_query;
         public IntPtr read_query;
-        /// <summary>For gpum_source_read, and for samplers, each of which may call it on a thread of its own.</summary>
+        /// <summary>For gpum_source_read, and for samplers, each of which may call it on a thread of its own. A value that no counter gives, such as NaN, a count with its top bit set or 200%, gets the status `undefined`.</summary>
         public IntPtr read_now;
 
         public static uint Size => (uint)sizeof(gpum_custom_source_desc);
@@ -1342,7 +1342,7 @@ namespace GpuMetrics.Native
         [DllImport("gpumetrics", CallingConvention = CallingConvention.Cdecl)]
         public static extern Result gpum_source_find_prototype(gpum_source source, byte* name, uint* out_index);
 
-        /// <summary>Adds a pending instance, or gives the one that has the same URI and overrides. `out_info` may be null. Strings live until the instance is removed or the source destroyed. Threads: any.</summary>
+        /// <summary>Adds a pending instance, or gives the one that has the same URI and overrides. `out_info` may be null. Strings live as long as the source, even if the instance is removed. Threads: any.</summary>
         [DllImport("gpumetrics", CallingConvention = CallingConvention.Cdecl)]
         public static extern Result gpum_source_instantiate(gpum_source source, gpum_instance_desc* desc, gpum_instance_info* out_info);
 
@@ -1489,6 +1489,10 @@ namespace GpuMetrics.Native
         /// <summary>Begins a region inside the innermost open scope. The name is copied. It takes no lock and allocates nothing once the name has been seen and the pools have grown. On failure it sets gpum_last_error, and the scope is still safe to end. Threads: the recorder's.</summary>
         [DllImport("gpumetrics", CallingConvention = CallingConvention.Cdecl)]
         public static extern gpum_scope gpum_scope_begin(gpum_recorder recorder, byte* name);
+
+        /// <summary>The same, for a name of `size` bytes that need not end in a NUL. It is cut at any that it has. Threads: the recorder's.</summary>
+        [DllImport("gpumetrics", CallingConvention = CallingConvention.Cdecl)]
+        public static extern gpum_scope gpum_scope_begin_sized(gpum_recorder recorder, byte* name, ulong size);
 
         /// <summary>The same, with every option and a result. `out_scope` is safe to end after a failure too. Threads: the recorder's.</summary>
         [DllImport("gpumetrics", CallingConvention = CallingConvention.Cdecl)]
@@ -1792,7 +1796,7 @@ namespace GpuMetrics.Native
         [DllImport("gpumetrics", CallingConvention = CallingConvention.Cdecl)]
         public static extern Result gpum_vk_queue_submit2(gpum_session session, IntPtr queue, uint submit_count, void* submits, ulong fence, gpum_vk_submit_desc* desc);
 
-        /// <summary>For an engine that keeps its own submit: prepare, submit the recorders' command buffers, then commit with that call's VkResult. Commit uses the handle up. Both may submit to `queue`. Threads: whichever may use `queue`.</summary>
+        /// <summary>For an engine that keeps its own submit: prepare, submit the recorders' command buffers, then commit with that call's VkResult. A failed submit gets no rows, and is no error here unless the device was lost. Commit uses the handle up. Both may submit to `queue`. Threads: whichever may use `queue`.</summary>
         [DllImport("gpumetrics", CallingConvention = CallingConvention.Cdecl)]
         public static extern Result gpum_vk_submit_prepare(gpum_session session, IntPtr queue, gpum_vk_submit_desc* desc, gpum_vk_submit* out_submit);
 

@@ -603,6 +603,7 @@ unsafe extern "C" {
         out_scope: *mut gpum_scope,
     ) -> gpum_result;
     pub fn gpum_scope_begin(recorder: gpum_recorder, name: *const c_char) -> gpum_scope;
+    pub fn gpum_scope_begin_sized(recorder: gpum_recorder, name: *const c_char, size: u64) -> gpum_scope;
     pub fn gpum_scope_begin_with(
         recorder: gpum_recorder,
         desc: *const gpum_scope_desc,

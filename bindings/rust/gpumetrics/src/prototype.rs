@@ -1,8 +1,7 @@
 //! Templates that become metrics once they have option values.
 
 use crate::ffi::{self, FromRaw, Strings, c_string};
-use crate::{Error, Metric, OptionType, Result, Source, Storage, callback, sys};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use crate::{ErrorKind, Metric, OptionType, Result, Source, Storage, sys};
 
 record! {
     /// Legal values from `min` to `max`, both included.
@@ -50,7 +49,7 @@ pub struct InstanceDesc<'a> {
 }
 
 record! {
-    /// A prototype with option values. It is a copy, since a pending instance can be removed.
+    /// A prototype with option values.
     Instance from gpum_instance_info {
         prototype: u32,
         /// Its index among the metrics, once it is prepared.
@@ -61,15 +60,6 @@ record! {
         description: String,
         unit: String,
     }
-}
-
-/// Holds off removals while an instance's strings are copied. Composites share instances, so no borrow could.
-fn lock_instances() -> Result<MutexGuard<'static, ()>> {
-    static INSTANCES: Mutex<()> = Mutex::new(());
-    if callback::is_running() {
-        return Err(Error::reentry());
-    }
-    Ok(INSTANCES.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 impl Source {
@@ -120,22 +110,22 @@ impl Source {
             description: strings.add(desc.description)?,
             unit: strings.add(desc.unit)?,
         });
-        let _lock = lock_instances()?;
         Ok(unsafe { Instance::from_c(fetch!(gpum_source_instantiate(self.0.raw, &desc) -> gpum_instance_info)?) })
     }
 
     /// Pending and prepared ones.
     pub fn instances(&self) -> Result<Vec<Instance>> {
-        let _lock = lock_instances()?;
         let instance = |index| {
             Ok(unsafe { Instance::from_c(fetch!(gpum_source_get_instance(self.0.raw, index) -> gpum_instance_info)?) })
         };
-        (0..self.info()?.instance_count).map(instance).collect()
+        // Another thread may shorten the list meanwhile.
+        let is_past_end =
+            |found: &Result<_>| matches!(found, Err(error) if error.kind() == ErrorKind::INVALID_PARAMETER);
+        (0..self.info()?.instance_count).map(instance).take_while(|found| !is_past_end(found)).collect()
     }
 
     /// Removes a pending instance. A prepared one stays.
     pub fn remove_instance(&self, uri: &str) -> Result<()> {
-        let _lock = lock_instances()?;
         run!(gpum_source_remove_instance(self.0.raw, c_string(uri)?.as_ptr()))
     }
 

@@ -35,9 +35,8 @@ impl From<ReservedScope> for ScopeId {
 /// What a scope is called. Text is copied.
 #[derive(Clone, Copy, Debug)]
 pub enum Label<'a> {
-    /// Passed as it is, so `c"shadows"` is the fastest text.
     CText(&'a CStr),
-    /// Copied once more to add a NUL, and cut at any that it has.
+    /// Cut at any NUL that it has.
     Text(&'a str),
     Name(Name),
     Part(ReservedScope),
@@ -110,11 +109,12 @@ impl Recorder {
     /// log says why.
     #[inline]
     pub fn scope<'a>(&self, label: impl Into<Label<'a>>) -> Scope<'_> {
-        let begin = |name| unsafe { sys::gpum_scope_begin(self.raw, name) };
         let raw = match label.into() {
             _ if callback::is_running() => sys::gpum_scope::default(),
-            Label::CText(text) => begin(text.as_ptr()),
-            Label::Text(text) => with_nul(text, begin),
+            Label::CText(text) => unsafe { sys::gpum_scope_begin(self.raw, text.as_ptr()) },
+            Label::Text(text) => unsafe {
+                sys::gpum_scope_begin_sized(self.raw, text.as_ptr().cast(), text.len() as u64)
+            },
             label => self.begin(label, ScopeDesc::default()).0,
         };
         Scope { recorder: self, raw }
