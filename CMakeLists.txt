@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(gpumetrics VERSION 0.1.0 DESCRIPTION "GPU metrics behind one flat C ABI" LANGUAGES C CXX)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,6 +1,11 @@
-set(CMAKE_C_STANDARD 99)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+    message(FATAL_ERROR "gpumetrics needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. Set CC and CXX.")
+endif()
+
+# The public headers keep to C99 and C++17, for the engines that include them.
+set(CMAKE_C_STANDARD 23)
 set(CMAKE_C_EXTENSIONS OFF)
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -17,7 +22,5 @@ function(gpum_enable_warnings target)
     # Zero means default in this ABI and in Vulkan's, so initializers leave fields out on purpose.
     target_compile_options(${target} PRIVATE
         -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
-        # GCC 12 warns wrongly about adding to a std::string (GCC bug 105329).
-        $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>
         $<$<BOOL:${GPUM_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # What ./dev needs, and how it gets it.
 
-build_packages=(ccache cmake g++ glslang-tools libcli11-dev libcpp-httplib-dev libprotozero-dev libspdlog-dev
+build_packages=(ccache glslang-tools libcli11-dev libcpp-httplib-dev libprotozero-dev libspdlog-dev
     libvulkan-dev libxxhash-dev libzstd-dev ninja-build nlohmann-json3-dev pkg-config)
 # Real programs for `gpumetrics run`, and a display for them.
 program_packages=(glmark2-es2-x11 glmark2-x11 godot3-runner mesa-utils vulkan-tools xauth xvfb)
