@@ -1,13 +1,13 @@
 # What goes into the wheel, as the install component "python". pyproject.toml drives it.
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.15 REQUIRED COMPONENTS Interpreter Development.Module)
 
-add_library(gpum_python MODULE native/lease.c native/log.c native/module.c native/scope.c native/zone.c)
+Python_add_library(gpum_python MODULE WITH_SOABI
+    native/guard.c native/lease.c native/log.c native/module.c native/scope.c native/zone.c)
 gpum_enable_warnings(gpum_python)
-# Python's type slots hold functions as void*.
-target_compile_options(gpum_python PRIVATE -Wno-pedantic -fno-plt)
-target_link_libraries(gpum_python PRIVATE gpumetrics::gpumetrics Python::Module Threads::Threads)
+target_compile_options(gpum_python PRIVATE -fno-plt)
+target_link_libraries(gpum_python PRIVATE gpumetrics::gpumetrics Threads::Threads)
 set_target_properties(gpum_python PROPERTIES
-    PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so C_VISIBILITY_PRESET hidden INSTALL_RPATH $ORIGIN/lib)
+    OUTPUT_NAME _native C_VISIBILITY_PRESET hidden INSTALL_RPATH $ORIGIN/lib)
 
 # A wheel holds no symlinks, so the library's file takes the name that programs ask for.
 get_target_property(soversion gpumetrics SOVERSION)

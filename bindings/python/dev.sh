@@ -14,16 +14,20 @@ GPUM_BUILD_DIR=$(realpath -m "${GPUM_BUILD_DIR:-build/default}")
 export GPUM_BUILD_DIR PYTHONPYCACHEPREFIX=$work/pycache
 
 install_tools() {
-    install_packages gcc python3-dev python3-pip python3-venv "$@"
+    install_packages "$@"
     mkdir -p "$work"
-    if ! cmp -s $here/requirements-dev.txt "$venv/.installed" || [[ ! -x $python ]]; then
+    local wanted
+    wanted=$(python3 -c 'import sys; sys.version_info < (3, 15) or print(sys.version)')
+    [[ $wanted ]] || fail "This needs Python 3.15 or later as python3."
+    wanted+=$(<$here/requirements-dev.txt)
+    if [[ $(cat "$venv/.installed" 2>/dev/null) != "$wanted" || ! -x $python ]]; then
         echo "Installing into $venv: $here/requirements-dev.txt" >&2
         python3 -m venv --clear --without-pip "$venv"
         python3 -m pip --python "$python" install --quiet --no-compile --no-deps --root-user-action=ignore \
             --requirement $here/requirements-dev.txt >&2
-        cp $here/requirements-dev.txt "$venv/.installed"
+        echo "$wanted" >"$venv/.installed"
     fi
-    c_flags=(-std=c99 -Iinclude -isystem "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')"
+    c_flags=(-std=c23 -Iinclude -isystem "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')"
         -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
 }
 
@@ -35,7 +39,7 @@ stage() {
     mkdir -p "$package"
     ln -s "$PWD/$here"/src/gpumetrics/*.py "$GPUM_BUILD_DIR"/{bin,lib} "$package"
     cc "${c_flags[@]}" -Werror -O3 -DNDEBUG -shared -fPIC -fno-plt -fvisibility=hidden $here/native/*.c \
-        -L"$package/lib" -lgpumetrics -Wl,-rpath,"$package/lib" -o "$package/_native.abi3.so"
+        -L"$package/lib" -lgpumetrics -Wl,-rpath,"$package/lib" -o "$package/_native.so"
     export PYTHONPATH=$work/site
 }
 

@@ -6,12 +6,11 @@ typedef struct Lease {
     gpum_batch_handle batch;
 } Lease;
 
-static PyObject* lease_new(PyTypeObject* type, PyObject* arguments, PyObject* keywords) {
-    (void)keywords;
+static PyObject* lease_new(PyTypeObject* type, PyObject* arguments, PyObject*) {
     unsigned long long id = 0;
-    if (!PyArg_ParseTuple(arguments, "K", &id)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "K", &id)) return nullptr;
     Lease* self = (Lease*)PyType_GenericAlloc(type, 0);
-    if (self != NULL) self->batch.id = id;
+    if (self != nullptr) self->batch.id = id;
     return (PyObject*)self;
 }
 
@@ -21,7 +20,7 @@ static void lease_dealloc(Lease* self) {
 }
 
 int add_lease(PyObject* module) {
-    static PyType_Slot slots[] = {{Py_tp_new, lease_new}, {Py_tp_dealloc, lease_dealloc}, {0}};
-    static PyType_Spec spec = {"gpumetrics._native.Lease", sizeof(Lease), 0, Py_TPFLAGS_DEFAULT, slots};
-    return add_type(module, &spec) != NULL ? 0 : -1;
+    PySlot slots[] = {TYPE_SLOTS("gpumetrics._native.Lease", Lease, 0), PySlot_FUNC(Py_tp_new, lease_new),
+                      PySlot_FUNC(Py_tp_dealloc, lease_dealloc), PySlot_END};
+    return add_type(module, slots) != nullptr ? 0 : -1;
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { max_waiting = 4096 };
+static constexpr uint32_t max_waiting = 4096;
 
 typedef struct Message {
     struct Message* earlier;
@@ -23,7 +23,7 @@ static void queue_message(void* sink, gpum_log_level level, const char* text) {
     if (place == max_waiting) text = "Too many log messages are waiting, so later ones are dropped.";
     const size_t size = strlen(text) + 1;
     Message* message = malloc(sizeof *message + size);
-    if (message == NULL) return;
+    if (message == nullptr) return;
     message->sink = sink;
     message->level = level;
     memcpy(message->text, text, size);
@@ -32,16 +32,15 @@ static void queue_message(void* sink, gpum_log_level level, const char* text) {
     }
 }
 
-static PyObject* take_log(PyObject* module, PyObject* unused) {
-    (void)module, (void)unused;
-    if (__atomic_load_n(&latest, __ATOMIC_RELAXED) == NULL) return new_reference(Py_None);
+static PyObject* take_log(PyObject*, PyObject*) {
+    if (__atomic_load_n(&latest, __ATOMIC_RELAXED) == nullptr) Py_RETURN_NONE;
     __atomic_store_n(&waiting, 0, __ATOMIC_RELAXED);
-    Message* message = __atomic_exchange_n(&latest, NULL, __ATOMIC_ACQUIRE);
+    Message* message = __atomic_exchange_n(&latest, nullptr, __ATOMIC_ACQUIRE);
     PyObject* list = PyList_New(0);
-    while (message != NULL) {
-        if (list != NULL) {
+    while (message != nullptr) {
+        if (list != nullptr) {
             PyObject* item = Py_BuildValue("nIy", (Py_ssize_t)message->sink, message->level, message->text);
-            if (item == NULL || PyList_Insert(list, 0, item) < 0) Py_CLEAR(list);
+            if (item == nullptr || PyList_Insert(list, 0, item) < 0) Py_CLEAR(list);
             Py_XDECREF(item);
         }
         Message* earlier = message->earlier;
@@ -52,7 +51,7 @@ static PyObject* take_log(PyObject* module, PyObject* unused) {
 }
 
 int add_log(PyObject* module) {
-    static PyMethodDef functions[] = {{"take_log", take_log, METH_NOARGS, NULL}, {NULL}};
+    static PyMethodDef functions[] = {{"take_log", take_log, METH_NOARGS, nullptr}, {}};
     if (PyModule_AddIntConstant(module, "LOG_CALLBACK", (long)(intptr_t)queue_message) < 0) return -1;
     return PyModule_AddFunctions(module, functions);
 }

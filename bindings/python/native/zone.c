@@ -2,33 +2,34 @@
 #include "native.h"
 
 #include <pthread.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { enter_method, exit_method, method_count };
 
 typedef struct Zone {
     PyObject base;
     gpum_event_name name;
     PyObject* text;
-    PyObject* bound_methods[method_count];
 } Zone;
 
 typedef struct OpenZone {
     const Zone* owner;
+    const void* coroutine; /* Only where the zone below has the same owner, which then cannot tell them apart. */
     gpum_zone zone;
 } OpenZone;
 
+/* Its first entry is no zone, so that there always is a top. */
 typedef struct Stack {
-    size_t depth;
-    size_t capacity;
+    OpenZone* top;
+    OpenZone* last;
     OpenZone open[];
 } Stack;
 
 static PyTypeObject* zone_type;
 static PyObject* zones_by_text;
-static Stack no_stack;
-static __thread Stack* stack __attribute__((tls_model("initial-exec"))) = &no_stack;
+static OpenZone no_zone;
+static Stack no_stack = {&no_zone, &no_zone};
+[[gnu::tls_model("initial-exec")]] static thread_local Stack* stack = &no_stack;
 static pthread_key_t stack_key; /* Only to free it when the thread ends. */
 
 /* ---- The stack ---- */
@@ -38,76 +39,87 @@ static void free_stack(void* memory) {
     free(memory);
 }
 
-static int grow_stack(void) {
-    const size_t depth = stack->depth;
+static int grow_stack() {
+    const bool is_first = stack == &no_stack;
+    const size_t depth = is_first ? 0 : stack->top - stack->open;
     const size_t capacity = (2 * depth) + 32;
-    Stack* grown = realloc(stack != &no_stack ? stack : NULL, sizeof(Stack) + (capacity * sizeof(OpenZone)));
-    if (grown == NULL) return -1;
-    grown->depth = depth;
-    grown->capacity = capacity;
+    Stack* grown = realloc(is_first ? nullptr : stack, sizeof(Stack) + (capacity * sizeof(OpenZone)));
+    if (grown == nullptr) return -1;
+    grown->open[0] = no_zone;
+    grown->top = &grown->open[depth];
+    grown->last = &grown->open[capacity - 1];
     stack = grown;
     pthread_setspecific(stack_key, grown);
     return 0;
 }
 
-static PyObject* zone_enter(Zone* self, PyObject* const* arguments, Py_ssize_t count) {
-    (void)arguments, (void)count;
-    if (stack->depth == stack->capacity && grow_stack() < 0) return PyErr_NoMemory();
-    OpenZone* open = &stack->open[stack->depth++];
+/* Each generator and coroutine has its own exception state, which the functions that it calls share. */
+static const void* running_coroutine() { return PyThreadState_Get()->exc_info; }
+
+static inline PyObject* push(Zone* self, const void* coroutine) {
+    OpenZone* open = ++stack->top;
     open->owner = self;
+    open->coroutine = coroutine;
     open->zone = gpum_zone_begin(self->name);
-    return new_reference(self);
+    return Py_NewRef(self);
 }
 
-/* A `with` that spans a yield or an await. The zones above it end early, so that the timeline stays nested. */
-static PyObject* exit_out_of_turn(const Zone* self) {
-    size_t above = stack->depth;
-    while (above > 0 && stack->open[above - 1].owner != self) --above;
-    if (above > 0) {
-        for (size_t i = stack->depth; i >= above; --i) {
-            gpum_zone_end(stack->open[i - 1].zone);
-            stack->open[i - 1].zone.id = 0;
+[[gnu::noinline]] static PyObject* enter_slowly(Zone* self) {
+    if (stack->top == stack->last && grow_stack() < 0) return PyErr_NoMemory();
+    return push(self, stack->top->owner == self ? running_coroutine() : nullptr);
+}
+
+static PyObject* zone_enter(Zone* self, PyObject* const*, Py_ssize_t) {
+    return stack->top == stack->last || stack->top->owner == self ? enter_slowly(self) : push(self, nullptr);
+}
+
+/* After a `with` that spans a yield or an await, the zones above it end early, so that the timeline stays nested. */
+[[gnu::noinline]] static PyObject* exit_slowly(const Zone* self) {
+    const void* coroutine = running_coroutine();
+    OpenZone* own = stack->top;
+    while (own->owner != nullptr && (own->owner != self || (own->coroutine != nullptr && own->coroutine != coroutine)))
+        --own;
+    const bool is_in_turn = own->owner != nullptr && own == stack->top;
+    if (own->owner != nullptr) {
+        for (OpenZone* open = stack->top; open >= own; --open) {
+            if (open->zone.id != 0) gpum_zone_end(open->zone);
+            open->zone.id = 0;
         }
-        memmove(&stack->open[above - 1], &stack->open[above], (stack->depth-- - above) * sizeof(OpenZone));
+        memmove(own, own + 1, (stack->top-- - own) * sizeof *own);
     }
+    if (is_in_turn) Py_RETURN_NONE;
     const int result = PyErr_WarnFormat(PyExc_RuntimeWarning, 1,
                                         "The zone %R is not the innermost one of this thread. Around a yield or an "
                                         "await use gpumetrics.span, or decorate the function.",
                                         self->text);
-    return result == 0 ? new_reference(Py_None) : NULL;
+    return result == 0 ? Py_None : nullptr;
 }
 
-static PyObject* zone_exit(Zone* self, PyObject* const* arguments, Py_ssize_t count) {
-    (void)arguments, (void)count;
-    if (stack->depth == 0 || stack->open[stack->depth - 1].owner != self) return exit_out_of_turn(self);
-    const gpum_zone zone = stack->open[--stack->depth].zone;
-    if (zone.id != 0) gpum_zone_end(zone);
-    return new_reference(Py_None);
+static PyObject* zone_exit(Zone* self, PyObject* const*, Py_ssize_t) {
+    const OpenZone* open = stack->top;
+    if (open->owner != self || open->coroutine != nullptr) return exit_slowly(self);
+    --stack->top;
+    if (open->zone.id != 0) gpum_zone_end(open->zone);
+    Py_RETURN_NONE;
 }
-
-static PyMethodDef zone_methods[method_count] = {{"__enter__", AS_METHOD(zone_enter), METH_FASTCALL, NULL},
-                                                 {"__exit__", AS_METHOD(zone_exit), METH_FASTCALL, NULL}};
 
 /* ---- Names ---- */
 
 static Zone* make_zone(PyObject* text) {
     const char* bytes = name_text(text);
-    if (bytes == NULL) return NULL;
+    if (bytes == nullptr) return nullptr;
     const gpum_event_name name = gpum_event_name_intern(bytes);
     /* Past the library's limit on names, events are dropped and counted, and the program goes on. */
     static Zone* dropped;
     if (name == 0 && gpum_last_error() != GPUM_ERROR_OUT_OF_MEMORY) return (Zone*)raise_last_error();
-    if (name == 0 && dropped != NULL) return dropped;
+    if (name == 0 && dropped != nullptr) return dropped;
     Zone* self = (Zone*)PyType_GenericAlloc(zone_type, 0);
-    if (self == NULL) return NULL;
+    if (self == nullptr) return nullptr;
     self->name = name;
-    self->text = new_reference(text);
-    for (int i = 0; i < method_count; ++i) {
-        self->bound_methods[i] = PyCFunction_NewEx(&zone_methods[i], &self->base, NULL);
-        if (self->bound_methods[i] == NULL) return NULL;
-    }
+    self->text = Py_NewRef(text);
+    PyUnstable_SetImmortal(&self->base);
     if (name == 0) dropped = self;
-    return PyDict_SetItem(zones_by_text, text, &self->base) == 0 ? self : NULL;
+    return PyDict_SetItem(zones_by_text, text, &self->base) == 0 ? self : nullptr;
 }
 
 /* A literal is the same object each time, so its address finds its zone without hashing. */
@@ -117,131 +129,117 @@ typedef struct Recent {
 } Recent;
 
 static Recent* recent_for(const PyObject* text) {
-    enum { count = 1021 };
+    constexpr uint32_t count = 1024;
     static Recent recent[count];
-    return &recent[(uint32_t)((uintptr_t)text >> 4U) % count];
+    return &recent[((uintptr_t)text >> 4U) % count];
 }
 
-static Zone* find_zone(PyObject* text) {
+[[gnu::noinline]] static Zone* look_up_zone(PyObject* text) {
     Recent* recent = recent_for(text);
-    if (recent->text == text) return recent->zone;
-    Zone* zone = (Zone*)PyDict_GetItemWithError(zones_by_text, text);
-    if (zone == NULL && PyErr_Occurred() == NULL) zone = make_zone(text);
-    if (zone == NULL) return NULL;
+    Zone* zone = PyUnicode_Check(text) ? (Zone*)PyDict_GetItemWithError(zones_by_text, text) : nullptr;
+    if (zone == nullptr && PyErr_Occurred() == nullptr) zone = make_zone(text);
+    if (zone == nullptr) return nullptr;
     PyObject* replaced = recent->text;
-    *recent = (Recent){new_reference(text), zone};
+    *recent = (Recent){Py_NewRef(text), zone};
     Py_XDECREF(replaced);
     return zone;
 }
 
+static Zone* find_zone(PyObject* text) {
+    const Recent* recent = recent_for(text);
+    return recent->text == text ? recent->zone : look_up_zone(text);
+}
+
 /* ---- Functions ---- */
 
-static PyObject* zone_of_function(PyObject* function) {
-    PyObject* text = PyObject_GetAttrString(function, "__qualname__");
-    Zone* zone = text != NULL ? find_zone(text) : NULL;
-    Py_XDECREF(text);
-    return zone != NULL ? PyObject_CallFunctionObjArgs(&zone->base, function, NULL) : NULL;
+[[gnu::noinline]] static PyObject* get_zone_slowly(PyObject* const* arguments, Py_ssize_t count) {
+    if (count != 1) return PyErr_Format(PyExc_TypeError, "zone() takes a name or a function (%zd given)", count);
+    if (PyUnicode_Check(arguments[0])) return Py_XNewRef(look_up_zone(arguments[0]));
+    return call_package("gpumetrics._decorators", "decorate_with_own_zone", PyTuple_Pack(1, arguments[0]));
 }
 
-static PyObject* get_zone(PyObject* module, PyObject* argument) {
-    (void)module;
-    if (!Py_IS_TYPE(argument, &PyUnicode_Type) && PyCallable_Check(argument)) return zone_of_function(argument);
-    Zone* zone = find_zone(argument);
-    return zone != NULL ? new_reference(zone) : NULL;
+/* The interpreter checks the C stack's depth before a METH_O call, and not before a METH_FASTCALL one. */
+static PyObject* get_zone(PyObject*, PyObject* const* arguments, Py_ssize_t count) {
+    if (count == 1) {
+        const Recent* recent = recent_for(arguments[0]);
+        if (recent->text == arguments[0]) return Py_NewRef(recent->zone);
+    }
+    return get_zone_slowly(arguments, count);
 }
 
-static PyObject* next_zone(PyObject* module, PyObject* text) {
-    (void)module;
+static PyObject* next_zone(PyObject*, PyObject* text) {
     const Zone* next = find_zone(text);
-    if (next == NULL) return NULL;
-    if (stack->depth == 0) return raise_error(GPUM_ERROR_INVALID_OPERATION, "No zone is open on this thread.");
-    OpenZone* open = &stack->open[stack->depth - 1];
+    if (next == nullptr) return nullptr;
+    OpenZone* open = stack->top;
+    if (open->owner == nullptr) return raise_error(GPUM_ERROR_INVALID_OPERATION, "No zone is open on this thread.");
     open->zone = gpum_zone_next(open->zone, next->name);
-    return new_reference(Py_None);
+    Py_RETURN_NONE;
 }
 
-static PyObject* mark(PyObject* module, PyObject* text) {
-    (void)module;
+static PyObject* mark(PyObject*, PyObject* text) {
     const Zone* zone = find_zone(text);
-    if (zone == NULL) return NULL;
+    if (zone == nullptr) return nullptr;
     gpum_mark(zone->name);
-    return new_reference(Py_None);
+    Py_RETURN_NONE;
 }
 
-static PyObject* value(PyObject* module, PyObject* const* arguments, Py_ssize_t count) {
-    (void)module;
+static PyObject* value(PyObject*, PyObject* const* arguments, Py_ssize_t count) {
     if (count != 2) return PyErr_Format(PyExc_TypeError, "value() takes a name and a number (%zd given)", count);
     const Zone* zone = find_zone(arguments[0]);
-    if (zone == NULL) return NULL;
+    if (zone == nullptr) return nullptr;
     if (PyIndex_Check(arguments[1])) {
-        const long long integer = PyLong_AsLongLong(arguments[1]);
-        if (integer == -1 && PyErr_Occurred() != NULL) return NULL;
-        gpum_value_i64(zone->name, integer);
-    } else {
-        const double real = PyFloat_AsDouble(arguments[1]);
-        if (real == -1 && PyErr_Occurred() != NULL) return NULL;
-        gpum_value_f64(zone->name, real);
+        int64_t integer = 0;
+        if (PyLong_AsInt64(arguments[1], &integer) == 0) {
+            gpum_value_i64(zone->name, integer);
+            Py_RETURN_NONE;
+        }
+        /* An array or a tensor has __index__ whatever it holds. */
+        if (!PyErr_ExceptionMatches(PyExc_TypeError)) return nullptr;
+        PyErr_Clear();
     }
-    return new_reference(Py_None);
+    const double real = PyFloat_AsDouble(arguments[1]);
+    if (real == -1 && PyErr_Occurred() != nullptr) return nullptr;
+    gpum_value_f64(zone->name, real);
+    Py_RETURN_NONE;
 }
 
-/* ---- Types ---- */
-
-/* Gives `with` a zone's own bound method. Before Python 3.14 it would otherwise allocate two for every zone. */
-typedef struct BoundOnce {
-    PyObject base;
-    int index;
-    PyObject* unbound;
-} BoundOnce;
-
-static PyObject* bound_once_get(BoundOnce* self, PyObject* instance, PyObject* type) {
-    (void)type;
-    const int is_zone = instance != NULL && Py_IS_TYPE(instance, zone_type);
-    return new_reference(is_zone ? ((Zone*)instance)->bound_methods[self->index] : self->unbound);
-}
-
-static int add_zone_methods(PyObject* module) {
-    static PyType_Slot slots[] = {{Py_tp_descr_get, bound_once_get}, {0}};
-    static PyType_Spec spec = {"gpumetrics._native.BoundOnce", sizeof(BoundOnce), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION,
-                               slots};
-    const int with_binds_methods = PyLong_AsLong(PySys_GetObject("hexversion")) < 0x030E0000;
-    PyTypeObject* type = add_type(module, &spec);
-    for (int i = 0; i < method_count; ++i) {
-        BoundOnce* method = type != NULL ? (BoundOnce*)PyType_GenericAlloc(type, 0) : NULL;
-        if (method == NULL) return -1;
-        method->index = i;
-        method->unbound = PyDescr_NewMethod(zone_type, &zone_methods[i]);
-        if (method->unbound == NULL) return -1;
-        PyObject* attribute = with_binds_methods ? &method->base : method->unbound;
-        if (PyObject_SetAttrString((PyObject*)zone_type, zone_methods[i].ml_name, attribute) < 0) return -1;
-    }
-    return 0;
-}
+/* ---- The type ---- */
 
 static PyObject* zone_call(PyObject* self, PyObject* arguments, PyObject* keywords) {
     return decorate("decorate_with_zone", self, arguments, keywords);
 }
 
-static PyObject* zone_get_name(Zone* self, void* closure) {
-    (void)closure;
-    return new_reference(self->text);
+static PyObject* zone_repr(Zone* self) { return PyUnicode_FromFormat("zone(%R)", self->text); }
+
+static PyObject* zone_reduce(Zone* self, PyObject*) {
+    return Py_BuildValue("N(O)", PyImport_ImportModuleAttrString("gpumetrics._native", "zone"), self->text);
 }
 
 int add_zones(PyObject* module) {
-    static PyGetSetDef properties[] = {{"name", (getter)zone_get_name, NULL, NULL, NULL}, {NULL}};
-    static PyType_Slot slots[] = {{Py_tp_call, zone_call}, {Py_tp_getset, properties}, {0}};
-    static PyType_Spec spec = {"gpumetrics.Zone", sizeof(Zone), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    static PyMethodDef methods[] = {{"__enter__", AS_METHOD(zone_enter), METH_FASTCALL},
+                                    {"__exit__", AS_METHOD(zone_exit), METH_FASTCALL},
+                                    {"__reduce__", AS_METHOD(zone_reduce), METH_NOARGS},
+                                    {}};
+    static PyMemberDef members[] = {{"name", Py_T_OBJECT_EX, offsetof(Zone, text), Py_READONLY}, {}};
+    PySlot slots[] = {TYPE_SLOTS("gpumetrics.Zone", Zone, Py_TPFLAGS_DISALLOW_INSTANTIATION),
+                      PySlot_FUNC(Py_tp_call, zone_call),
+                      PySlot_FUNC(Py_tp_repr, zone_repr),
+                      PySlot_STATIC_DATA(Py_tp_members, members),
+                      PySlot_STATIC_DATA(Py_tp_methods, methods),
+                      PySlot_END};
     static PyMethodDef functions[] = {
-        {"zone", get_zone, METH_O, "zone(name, /)\n--\n\nA CPU zone, for `with` or as a decorator."},
+        {"zone", AS_METHOD(get_zone), METH_FASTCALL, "zone(name, /)\n--\n\nA CPU zone, for `with` or as a decorator."},
         {"next_zone", next_zone, METH_O, "next_zone(name, /)\n--\n\nEnds the innermost zone and begins another."},
         {"mark", mark, METH_O, "mark(name, /)\n--\n\nRecords an instant."},
         {"value", AS_METHOD(value), METH_FASTCALL, "value(name, number, /)\n--\n\nRecords an integer or a float."},
-        {NULL}};
-    if (pthread_key_create(&stack_key, free_stack) != 0) {
-        PyErr_NoMemory();
-        return -1;
+        {}};
+    if (zones_by_text == nullptr) { /* Otherwise the module is being imported anew. */
+        if (pthread_key_create(&stack_key, free_stack) != 0) {
+            PyErr_NoMemory();
+            return -1;
+        }
+        zones_by_text = PyDict_New();
     }
-    zones_by_text = PyDict_New();
-    zone_type = zones_by_text != NULL ? add_type(module, &spec) : NULL;
-    return zone_type != NULL && add_zone_methods(module) == 0 ? PyModule_AddFunctions(module, functions) : -1;
+    zone_type = zones_by_text != nullptr ? add_type(module, slots) : nullptr;
+    return zone_type != nullptr ? PyModule_AddFunctions(module, functions) : -1;
 }

@@ -87,16 +87,17 @@ def test_the_commands_status_is_passed_on(from_wheel):
     assert subprocess.run([from_wheel / "bin/gpumetrics", "no-such-command"], env=as_a_user()).returncode == 2
 
 
-def test_the_wheel_is_typed_and_for_every_python(wheel):
+def test_the_wheel_is_typed_and_for_this_python(wheel):
     names = zipfile.ZipFile(wheel).namelist()
-    assert wheel.name.startswith(f"gpumetrics-{gpumetrics.__version__}-cp310-abi3-")
+    tag = f"cp{sys.version_info.major}{sys.version_info.minor}"
+    assert wheel.name.startswith(f"gpumetrics-{gpumetrics.__version__}-{tag}-{tag}-")
     assert {"gpumetrics/py.typed", "gpumetrics/_native.pyi"} <= set(names)
     assert sum("libgpumetrics.so" in name for name in names) == 1
 
 
 def test_the_wheel_needs_only_what_every_system_has(from_wheel):
     (package,) = from_wheel.glob("lib/*/site-packages/gpumetrics")
-    binaries = [package / "bin/gpumetrics", package / "_native.abi3.so", *package.glob("lib/libgpumetrics*")]
+    binaries = [package / "bin/gpumetrics", *package.glob("_native.*.so"), *package.glob("lib/libgpumetrics*")]
     assert len(binaries) == 6
     for binary in binaries:
         for name, path in re.findall(r"(\S+) => (\S+)", run("ldd", binary, env=as_a_user())):

@@ -81,7 +81,7 @@ def test_interned_reserved_hidden_and_paused_scopes(session, recorder, finish):
     [
         (None, {}, TypeError),
         ("a\0", {}, ValueError),
-        ("a", {"tag": -1}, OverflowError),
+        ("a", {"tag": -1}, ValueError),
         ("a", {"colour": 1}, TypeError),
         ("a", {"boundary": 3}, gpumetrics.InvalidParameterError),
     ],

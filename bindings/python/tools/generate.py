@@ -21,7 +21,7 @@ typedef void VkAllocationCallbacks, VkDeviceCreateInfo, VkSubmitInfo, VkSubmitIn
 
 def preprocess(source: str) -> str:
     """Expands `source`, and leaves out what comes from the system's headers and GNU C."""
-    command = ["cc", "-E", "-std=c99", "-D__attribute__(x)=", f"-I{INCLUDE}", "-x", "c", "-"]
+    command = ["cc", "-E", "-std=c23", "-D__attribute__(x)=", f"-I{INCLUDE}", "-x", "c", "-"]
     text = subprocess.run(command, input=source, stdout=subprocess.PIPE, text=True, check=True).stdout
     pieces = re.split(r'^# \d+ "(.*)".*$', text, flags=re.MULTILINE)
     by_file = zip(pieces[1::2], pieces[2::2], strict=True)

@@ -10,7 +10,7 @@ from ._enums import Status, Storage
 from ._marshal import address
 from .raw import ffi, lib
 
-Value = int | float | bool
+type Value = int | float | bool
 
 # Each lies in the first bytes of its eight, on a little-endian machine.
 DTYPES: dict[int, np.dtype[Any]] = {

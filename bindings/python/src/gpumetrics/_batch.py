@@ -1,13 +1,12 @@
 """Batches: finished rows as columns, or events."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import pandas as pd
 
 from . import _native
 from ._arrays import DTYPES, Value, absent_mark, value_of, view
@@ -17,11 +16,7 @@ from ._enums import Boundary, EventKind, RowFlags, Status, Storage, StreamKind, 
 from ._marshal import decode, decode_array, elements, text, texts
 from ._plan import Column
 from .raw import ffi, lib
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-Element = TypeVar("Element", bound=np.generic)
+lazy from ._pandas import frame_of_rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +114,7 @@ def _optional(array: NDArray[Any]) -> list[Any]:
     return [None if item == absent else item for item in array.tolist()]
 
 
-class _RowField(Generic[Element]):
+class _RowField[Element: np.generic]:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
@@ -263,8 +258,6 @@ class Batch:
 
     def to_pandas(self, *, statuses: bool = False) -> pd.DataFrame:
         """As `Reader.to_pandas`."""
-        from ._pandas import frame_of_rows
-
         return frame_of_rows([self], statuses)
 
     @cached_property

@@ -21,8 +21,9 @@ from ._enums import (
     Status,
     Storage,
 )
-from ._handle import Guard, Handle
+from ._handle import Handle
 from ._marshal import c_text, decode, decode_array, new
+from ._native import Guard
 from ._plan import Column, Plan, copy_plan
 from .raw import ffi, lib
 
@@ -169,7 +170,7 @@ class Source(Handle):
         self._own(get("gpum_source", lib.gpum_source_create, context.handle, desc), context)
 
     @classmethod
-    def composite(cls, *children: "Source") -> "Source":
+    def composite(cls, *children: Source) -> Source:
         """Joins sources of one context and device."""
         handles = [child.handle for child in children]
         return cls._adopt(get("gpum_source", lib.gpum_source_create_composite, handles, len(handles)), *children)
@@ -181,7 +182,7 @@ class Source(Handle):
         with self._guard:
             return decode(SourceInfo, get_struct("gpum_source_info", lib.gpum_source_get_info, self.handle))
 
-    def children(self) -> list["Source"]:
+    def children(self) -> list[Source]:
         handles = (
             get("gpum_source", lib.gpum_source_get_child, self.handle, i) for i in range(self.info().child_count)
         )

@@ -30,7 +30,7 @@ class DeviceId:
     """Domain, bus, device and function."""
 
     @staticmethod
-    def _from_c(c: Any) -> "DeviceId":
+    def _from_c(c: Any) -> DeviceId:
         uuid = UUID(bytes=bytes(c.uuid))
         pci_address = tuple(getattr(c, name) for name in _PCI_FIELDS)
         return DeviceId(uuid if uuid.int else None, pci_address if c.has_pci_address else None)

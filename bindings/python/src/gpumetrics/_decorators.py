@@ -6,16 +6,20 @@ from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import AbstractContextManager
 from typing import Any
 
+from . import _native
 from ._native import Scope, Zone
+lazy from ._events import span
 
-Function = Callable[..., Any]
-Measure = Callable[[], AbstractContextManager[Any]]
+type Function = Callable[..., Any]
+type Measure = Callable[[], AbstractContextManager[Any]]
+
+
+def decorate_with_own_zone(function: Function) -> Function:
+    return decorate_with_zone(_native.zone(function.__qualname__), function)
 
 
 def decorate_with_zone(zone: Zone, function: Function) -> Function:
     if _is_async(function):
-        from ._events import span
-
         return decorate_whole(lambda: span(zone.name), function)
     if inspect.isgeneratorfunction(function):
         return _decorate_steps(lambda: zone, function)

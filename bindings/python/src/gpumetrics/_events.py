@@ -1,12 +1,10 @@
 """The timeline, and the events that are not in the extension."""
 
-from __future__ import annotations
-
 import itertools
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Buffer, Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, Self, cast
 
 from ._calls import call, get, get_struct
 from ._context import Context, default_context, joined
@@ -18,11 +16,6 @@ from ._handle import Handle
 from ._marshal import c_text, decode, new, text
 from ._reader import Reader, create_reader
 from .raw import ffi, lib
-
-if TYPE_CHECKING:
-    from typing_extensions import Buffer, Self
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Far from the numbers that a program would choose, and exact as doubles, which is how trace viewers read them.
 _span_ids = itertools.count(1 << 52)
@@ -151,8 +144,8 @@ class Span:
     def __exit__(self, *exception: object) -> None:
         self.end()
 
-    def __call__(self, function: Function) -> Function:
-        return cast(Function, decorate_whole(lambda: Span(self._name, self._given_id), function))
+    def __call__[F: Callable[..., Any]](self, function: F) -> F:
+        return cast(F, decorate_whole(lambda: Span(self._name, self._given_id), function))
 
 
 def span(name: str, context_id: int | None = None) -> Span:

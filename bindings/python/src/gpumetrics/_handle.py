@@ -1,47 +1,15 @@
 """The life of an object that the library owns."""
 
-from __future__ import annotations
-
 import atexit
-import os
-import threading
 import warnings
 import weakref
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from ._calls import outside_callbacks, run_postponed
-from ._errors import BusyError
+from ._native import Guard
 from .raw import lib
 
-if TYPE_CHECKING:
-    from typing_extensions import Self
-
 _objects: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
-
-
-class Guard:
-    """Held while reading memory that the library owns, and while freeing it."""
-
-    def __init__(self) -> None:
-        self._reset()
-
-    def _reset(self) -> None:
-        self._process = os.getpid()
-        self._lock = threading.RLock()
-        self._is_held = False
-
-    def __enter__(self) -> None:
-        if self._process != os.getpid():  # The thread that held it did not come through the fork.
-            self._reset()
-        self._lock.acquire()
-        if self._is_held:
-            self._lock.release()
-            raise BusyError("A signal handler, a finalizer or a log function used an object in the middle of a call.")
-        self._is_held = True
-
-    def __exit__(self, *exception: object) -> None:
-        self._is_held = False
-        self._lock.release()
 
 
 class Handle:

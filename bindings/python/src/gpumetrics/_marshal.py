@@ -3,15 +3,13 @@
 import dataclasses
 import functools
 import os
-import types
 import typing
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from .raw import ffi, lib
 
-Record = TypeVar("Record")
-StrPath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+type StrPath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 _ABSENT = {
     "uint16_t": lib.GPUM_NO_CPU,
@@ -86,14 +84,14 @@ def elements(array: Any, count: int, stride: int) -> Iterator[Any]:
     return (ffi.cast(pointer_type, first + index * stride) for index in range(count))
 
 
-def decode(kind: type[Record], struct: Any, /, **given: Any) -> Record:
+def decode[Record](kind: type[Record], struct: Any, /, **given: Any) -> Record:
     """Copies a struct into a dataclass, by field name. An `int | None` is None where C has its mark for absence."""
     c_type = ffi.typeof(struct)
     readers = _readers(kind, c_type.item if c_type.kind == "pointer" else c_type, tuple(given))  # type: ignore[arg-type]
     return kind(**{name: read(getattr(struct, name)) for name, read in readers}, **given)
 
 
-def decode_array(kind: type[Record], owner: Any, element: str) -> tuple[Record, ...]:
+def decode_array[Record](kind: type[Record], owner: Any, element: str) -> tuple[Record, ...]:
     """Decodes `<element>s` of a struct that also has `<element>_count` and `<element>_stride`."""
     array = (getattr(owner, element + suffix) for suffix in ("s", "_count", "_stride"))
     return tuple(decode(kind, item) for item in elements(*array))
@@ -109,7 +107,7 @@ def _readers(kind: Any, c_type: Any, given: tuple[str, ...]) -> list[tuple[str, 
 def _reader(hint: Any, c_type: Any) -> Callable[[Any], Any]:
     if hint is str:
         return text
-    if isinstance(hint, types.UnionType):
+    if typing.get_origin(hint) is typing.Union:
         absent = _ABSENT[c_type.cname]
         return lambda value: None if value == absent else value
     if dataclasses.is_dataclass(hint):

@@ -12,7 +12,7 @@ from ._context import Context, c_selection
 from ._enums import PassMode, Queries
 from ._errors import InvalidOperationError
 from ._marshal import c_pointer, new, text
-from ._recorder import claimed
+from ._native import Claim
 from ._session import ImmediateSession
 from .raw import ffi, lib
 
@@ -90,5 +90,5 @@ class GLSession(ImmediateSession):
 
     def source(self) -> Source:
         """Lists what the session can measure, and why not the rest."""
-        with claimed([self.recorder]):
+        with Claim(self.recorder):
             return Source._adopt(get("gpum_source", lib.gpum_gl_session_create_source, self.handle), self._context)

@@ -1,19 +1,17 @@
 """Readers."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from ._batch import Batch
 from ._calls import call, get, wait
 from ._handle import Handle
 from ._marshal import new
 from .raw import lib
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from ._pandas import frame_of_events, frame_of_rows
 
 
 class Reader(Handle):
@@ -57,14 +55,10 @@ class Reader(Handle):
 
         Integers stay exact, and what was not measured is `pandas.NA`. `statuses` adds "<metric>.status" to say why.
         """
-        from ._pandas import frame_of_rows
-
         return frame_of_rows(self._everything(), statuses)
 
     def events_to_pandas(self) -> pd.DataFrame:
         """Drains the events into a frame. Rows are passed over."""
-        from ._pandas import frame_of_events
-
         return frame_of_events(self._everything())
 
     def _everything(self) -> Iterator[Batch]:

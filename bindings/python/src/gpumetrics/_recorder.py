@@ -1,21 +1,16 @@
 """Recorders. Their scopes are in the extension."""
 
-from __future__ import annotations
-
 import contextlib
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ._calls import call
 from ._enums import Boundary, Queries
 from ._errors import Error
 from ._handle import Handle
-from ._native import Scope, ScopeRecorder
+from ._native import Claim, Scope, ScopeRecorder
 from .raw import lib
-
-if TYPE_CHECKING:
-    from ._session import BaseSession
+lazy from ._session import BaseSession
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,20 +27,6 @@ class ReservedScope:
     id: int
 
 
-@contextlib.contextmanager
-def claimed(recorders: Iterable[ScopeRecorder]) -> Iterator[None]:
-    """Keeps other threads off the recorders while a call goes on without the GIL. They get a BusyError."""
-    held = []
-    try:
-        for recorder in dict.fromkeys(recorders):
-            recorder._claim()
-            held.append(recorder)
-        yield
-    finally:
-        for recorder in held:
-            recorder._unclaim()
-
-
 class BaseRecorder(ScopeRecorder):
     """Records scopes. It may move between threads, but only one uses it at a time."""
 
@@ -56,7 +37,7 @@ class BaseRecorder(ScopeRecorder):
         self._id = handle.id
 
     def _call(self, function: Any, *arguments: Any) -> None:
-        with claimed([self]):
+        with Claim(self):
             call(function, self.handle, *arguments)
 
     def _scope_with_options(

@@ -1,10 +1,8 @@
 """Samplers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Self
 
 from ._calls import call, get, get_struct
 from ._catalog import Source
@@ -14,9 +12,6 @@ from ._marshal import decode, nanoseconds, new
 from ._plan import Plan, copy_plan
 from ._reader import Reader, create_reader
 from .raw import lib
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,11 @@
 """Sessions: what all have, those that use no graphics API, and Level Zero's."""
 
-from __future__ import annotations
-
 import contextlib
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from ._calls import call, get, get_struct, wait
 from ._context import Context, c_selection, default_context
@@ -15,12 +13,11 @@ from ._enums import ClockState, PassMode
 from ._errors import Error, InvalidOperationError
 from ._handle import Handle
 from ._marshal import c_pointer, c_text, decode, new
+from ._native import Claim
 from ._plan import Plan, copy_plan
 from ._reader import Reader, create_reader
-from ._recorder import BaseRecorder, Name, Recorder, ReservedScope, claimed
+from ._recorder import BaseRecorder, Name, Recorder, ReservedScope
 from .raw import ffi, lib
-
-AnyRecorder = TypeVar("AnyRecorder", bound=Recorder)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +46,7 @@ class BaseSession(Handle):
         call(create, self._context.handle, desc, handle, *more_outputs)
         self._own(handle[0])
 
-    def _begin(self, kind: type[AnyRecorder], begin: Any, *arguments: Any) -> AnyRecorder:
+    def _begin[R: Recorder](self, kind: type[R], begin: Any, *arguments: Any) -> R:
         # Without the lock after a fork, where the call only fails and the lock's holder may be gone.
         with contextlib.nullcontext() if self.closed else self._recorders_lock:
             recorder = kind._adopt(get("gpum_recorder", begin, self.handle, *arguments), self)
@@ -61,7 +58,7 @@ class BaseSession(Handle):
         return call(function, self.handle, *arguments)
 
     def _destroy(self) -> None:
-        with self._recorders_lock, claimed(self._recorders):
+        with self._recorders_lock, Claim(*self._recorders):
             call(lib.gpum_session_destroy, self.handle, 0)
 
     def close(self, timeout: float | None = 10) -> None:
@@ -164,7 +161,7 @@ class ImmediateSession(BaseSession):
         self.scope = self.recorder.scope
 
     def _call(self, function: Any, *arguments: Any) -> int:
-        with claimed([self.recorder]):
+        with Claim(self.recorder):
             return super()._call(function, *arguments)
 
 
@@ -176,7 +173,7 @@ class _SubmittingSession(BaseSession):
     def submit(self, *recorders: Recorder, frame: int = 0, queue: str | None = None) -> None:
         """Says that the recorders' work is on its way. By default it is in the frame after the last that was ended."""
         desc = new("gpum_submit_desc", **c_recorders(recorders), frame=frame, queue=c_text(queue))
-        with claimed(recorders):
+        with Claim(*recorders):
             call(lib.gpum_session_submit, self.handle, desc)
 
 

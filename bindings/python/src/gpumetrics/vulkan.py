@@ -15,8 +15,8 @@ from ._context import Context, c_selection, default_context
 from ._enums import PassMode
 from ._errors import Error
 from ._marshal import c_pointer, c_text, decode, new, texts
-from ._native import Scope
-from ._recorder import ReservedScope, claimed
+from ._native import Claim, Scope
+from ._recorder import ReservedScope
 from ._session import DeviceSession, c_recorders
 from .raw import ffi, lib
 
@@ -127,10 +127,10 @@ class Recorder(_recorder.Recorder):
     def leave_pass(self) -> None:
         self._call(lib.gpum_vk_recorder_leave_pass)
 
-    def executed(self, *secondaries: "Recorder | None") -> None:
+    def executed(self, *secondaries: Recorder | None) -> None:
         """One for each command buffer, with None for one that has no recorder."""
         handles = [secondary.handle if secondary else {"id": 0} for secondary in secondaries]
-        with claimed([self, *filter(None, secondaries)]):
+        with Claim(self, *filter(None, secondaries)):
             call(lib.gpum_vk_recorder_executed, self.handle, handles, len(handles))
 
 
@@ -224,7 +224,7 @@ class Session(DeviceSession):
         """
         function = {1: lib.gpum_vk_queue_submit, 2: lib.gpum_vk_queue_submit2}[version]
         desc = _submit_desc(recorders, frame, parts)
-        with claimed(recorders):
+        with Claim(*recorders):
             call(function, self.handle, c_pointer(queue), submit_count, c_pointer(submits), c_pointer(fence), desc)
 
     @contextlib.contextmanager
@@ -233,7 +233,7 @@ class Session(DeviceSession):
     ) -> Iterator[Submit]:
         """Goes around your own vkQueueSubmit, and nothing else: an exception means that nothing was submitted."""
         desc = _submit_desc(recorders, frame, parts)
-        with claimed(recorders):
+        with Claim(*recorders):
             handle = get("gpum_vk_submit", lib.gpum_vk_submit_prepare, self.handle, c_pointer(queue), desc)
             try:
                 index = get("uint32_t", lib.gpum_vk_submit_get_counter_pass, handle)
