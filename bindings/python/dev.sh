@@ -14,7 +14,7 @@ GPUM_BUILD_DIR=$(realpath -m "${GPUM_BUILD_DIR:-build/default}")
 export GPUM_BUILD_DIR PYTHONPYCACHEPREFIX=$work/pycache
 
 install_tools() {
-    install_packages "$@"
+    (($# == 0)) || install_packages "$@"
     mkdir -p "$work"
     local wanted
     wanted=$(python3 -c 'import sys; sys.version_info < (3, 15) or print(sys.version)')
@@ -59,7 +59,7 @@ command_test() {
 command_lint() {
     install_tools "clang-format-$clang" "clang-tidy-$clang" shellcheck
     if [[ $* == --fix ]]; then
-        "$venv/bin/ruff" check --quiet --fix --exit-zero $here
+        "$venv/bin/ruff" check --silent --fix --exit-zero $here
         "$venv/bin/ruff" format --quiet $here
         "clang-format-$clang" -i $here/native/*
     fi
@@ -76,15 +76,9 @@ command_lint() {
 }
 
 command_bench() {
-    install_tools iproute2
-    # Tracy's binding is packaged for only this Python.
-    install_conda tracy-python tracy-profiler-client-python=0.13.1 python=3.14 numpy=2.5 cffi=2.1
+    install_tools
     stage libbindings_reference.so
-    # Tracy's client announces itself on the network and cannot be told not to, so it gets none but loopback.
-    # shellcheck disable=SC2016
-    TRACY_ONLY_LOCALHOST=1 TRACY_ONLY_IPV4=1 TRACY_NO_SYS_TRACE=1 PATH=$PATH:/usr/sbin \
-        unshare --net --map-root-user sh -c 'ip link set lo up && exec "$0" "$@"' \
-        "$python" $here/tools/bench.py --tracy-python "$tools_dir/tracy-python/bin/python" "$@"
+    "$python" $here/tools/bench.py "$@"
 }
 
 case ${1:-} in

@@ -6,7 +6,6 @@ import json
 import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,8 +17,8 @@ from typing import Any
 import gpumetrics
 from gpumetrics import _native
 
-Row = dict[str, Any]
-Work = Callable[[], object]
+type Row = dict[str, Any]
+type Work = Callable[[], object]
 
 COUNT = 2000
 ROWS = 1_000_000
@@ -56,7 +55,7 @@ def row(name: str, unit: str, value: float, c: float, **others: float | None) ->
     return {"name": f"{PYTHON}, {name}", "value": value, "unit": unit, "c": c, **fields, "met": met}
 
 
-def zones(with_tracy: bool) -> list[Row]:
+def zones() -> list[Row]:
     contenders = {
         "c": lambda: reference.reference_zones(COUNT),
         "floor": repeated("nothing('zone'); nothing('zone')", nothing=_native.do_nothing),
@@ -65,16 +64,14 @@ def zones(with_tracy: bool) -> list[Row]:
         "undecorated": repeated("function()", function=lambda: None),
         "decorated": repeated("function()", function=gpumetrics.zone(lambda: None)),
     }
-    if with_tracy:
-        contenders["tracy"] = repeated("with zone('zone'): pass", zone=__import__("tracy_client").ScopedZone)
     with gpumetrics.Timeline() as timeline:
         ns = per_repeat(contenders, timeline.flush)
         if timeline.info().dropped_events:
             raise RuntimeError("Zones were dropped, which costs less than recording them.")
-    floor, peer = ns["floor"], ns.get("tracy")
+    floor = ns["floor"]
     return [
-        row("with zone", "ns/zone", ns["with zone"], ns["c"], floor=floor, peer=peer, target=4 * floor),
-        row("with a kept zone", "ns/zone", ns["with a kept zone"], ns["c"], floor=floor, peer=peer, target=4 * floor),
+        row("with zone", "ns/zone", ns["with zone"], ns["c"], floor=floor, target=4 * floor),
+        row("with a kept zone", "ns/zone", ns["with a kept zone"], ns["c"], floor=floor, target=4 * floor),
         row("zone as a decorator", "ns/zone", ns["decorated"] - ns["undecorated"], ns["c"], floor=floor),
     ]
 
@@ -118,9 +115,9 @@ def reading(path: Path) -> list[Row]:
 
 
 def print_table(rows: list[Row]) -> None:
-    print(f"{'':<44}{'':<9}{'Python':>8}{'C':>8}{'floor':>8}{'Tracy':>8}{'target':>8}")
+    print(f"{'':<44}{'':<9}{'Python':>8}{'C':>8}{'floor':>8}{'target':>8}")
     for each in rows:
-        numbers = (each[key] for key in ("value", "c", "floor", "peer", "target"))
+        numbers = (each[key] for key in ("value", "c", "floor", "target"))
         cells = "".join(" " * 8 if number is None else f"{number:8.1f}" for number in numbers)
         verdict = {None: "", True: "met", False: "MISSED"}[each["met"]]
         print(f"{each['name']:<44}{each['unit']:<9}{cells} {verdict}".rstrip())
@@ -129,17 +126,9 @@ def print_table(rows: list[Row]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--format", choices=["table", "json"], default="table")
-    parser.add_argument("--tracy-python", help="an interpreter that has tracy_client, to time zones in as well")
-    parser.add_argument("--beside-tracy", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    rows = zones(options.beside_tracy)
-    if not options.beside_tracy:
-        if options.tracy_python:
-            command = [options.tracy_python, __file__, "--beside-tracy", "--format=json"]
-            runtime = {"LD_LIBRARY_PATH": str(Path(options.tracy_python).parents[1] / "lib")}  # Tracy's is newer.
-            rows += json.loads(subprocess.check_output(command, env=os.environ | runtime))
-        with tempfile.TemporaryDirectory() as folder:
-            rows += scopes() + reading(Path(folder, "rows.gpum"))
+    with tempfile.TemporaryDirectory() as folder:
+        rows = zones() + scopes() + reading(Path(folder, "rows.gpum"))
     if options.format == "json":
         print(json.dumps(rows, indent=2))
     else:
