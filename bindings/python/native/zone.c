@@ -81,11 +81,12 @@ static PyObject* zone_enter(Zone* self, PyObject* const*, Py_ssize_t) {
         --own;
     const bool is_in_turn = own->owner != nullptr && own == stack->top;
     if (own->owner != nullptr) {
-        for (OpenZone* open = stack->top; open >= own; --open) {
+        const size_t above = stack->top - own;
+        for (OpenZone* open = stack->top--; open >= own; --open) {
             if (open->zone.id != 0) gpum_zone_end(open->zone);
             open->zone.id = 0;
         }
-        memmove(own, own + 1, (stack->top-- - own) * sizeof *own);
+        memmove(own, own + 1, above * sizeof *own);
     }
     if (is_in_turn) Py_RETURN_NONE;
     const int result = PyErr_WarnFormat(PyExc_RuntimeWarning, 1,

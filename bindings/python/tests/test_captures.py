@@ -1,11 +1,13 @@
 import io
 import json
+import os
+import threading
 
 import pytest
 
 import gpumetrics
 from gpumetrics import Capture, CaptureFile, ExportFormat
-from support import rows_of
+from support import record_frame, rows_of
 
 
 @pytest.fixture
@@ -33,6 +35,8 @@ def test_a_cut_capture_says_so(data):
     assert len(rows_of(file)) == 3
     assert file.info().is_cut_short
     assert not file.export(io.BytesIO())
+    with pytest.warns(RuntimeWarning, match="cut short"):
+        assert len(file.to_pandas()) == 3
 
 
 def test_bad_files_raise(tmp_path):
@@ -82,3 +86,29 @@ def test_a_capture_that_ends_before_its_timeline_has_every_event(tmp_path):
     with gpumetrics.Timeline() as timeline, Capture(tmp_path / "out", timeline):
         gpumetrics.mark("last")
     assert CaptureFile(tmp_path / "out").events_to_pandas()["name"].tolist() == ["last"]
+
+
+def test_each_frame_has_the_whole_file_and_tells_its_streams_apart(sampler, tmp_path):
+    with (
+        gpumetrics.Session("simulated:pixels") as session,
+        gpumetrics.Timeline() as timeline,
+        Capture(tmp_path / "out", sampler, session, timeline),
+    ):
+        sampler.tick()
+        record_frame(session, "draw")
+        gpumetrics.mark("mark")
+    file = CaptureFile(tmp_path / "out")
+    for _ in range(2):
+        rows = file.to_pandas().sort_values("stream", kind="stable")
+        assert rows["stream_kind"].tolist() == ["sampler", "session", "session"]
+        assert rows["simulated:triangles"].isna().tolist() == [False, True, True]
+        assert set(rows["process_id"]) == {os.getpid()}
+        events = file.events_to_pandas()[["name", "process_id", "thread_id"]]
+        assert events.to_numpy().tolist() == [["mark", os.getpid(), threading.get_native_id()]]
+
+
+def test_a_buffered_file_is_flushed(sampler, tmp_path):
+    with (tmp_path / "out").open("wb") as file:
+        with Capture(file, sampler):
+            sampler.tick()
+        assert len(CaptureFile(tmp_path / "out").to_pandas()) == 1

@@ -31,7 +31,7 @@ def test_an_error_has_the_librarys_code_and_message(source):
 
 @pytest.mark.parametrize(
     ("key", "error"),
-    [("a\0b", ValueError), ("\ud800", UnicodeError), (-1, OverflowError), (1.5, TypeError), (9999, gpumetrics.Error)],
+    [("a\0b", ValueError), ("\ud800", UnicodeError), (-1, gpumetrics.NotFoundError), (1.5, TypeError), (9999, gpumetrics.Error)],
 )
 def test_bad_arguments_raise(source, key, error):
     with pytest.raises(error):
@@ -80,3 +80,30 @@ def test_the_log_reaches_logging(source, caplog):
     with pytest.raises(gpumetrics.Error) as caught:
         source.plan("nonsense")
     assert caplog.record_tuples == [("gpumetrics", logging.ERROR, str(caught.value))]
+
+
+def test_listed_metrics_are_a_selection():
+    source = gpumetrics.Source("simulated")
+    sampler = gpumetrics.Sampler([*source.metrics("simulated:triangles"), "device.power"], source=source)
+    assert [column.name for column in sampler.plan().columns] == ["simulated:triangles", "device.power"]
+
+
+@pytest.mark.parametrize(
+    ("action", "error", "message"),
+    [
+        (lambda: gpumetrics.Sampler([]), gpumetrics.NoMetricsError, "empty"),
+        (lambda: gpumetrics.Session(""), gpumetrics.NoMetricsError, "empty"),
+        (lambda: gpumetrics.Sampler(b"device.*"), TypeError, "list of names"),
+        (lambda: gpumetrics.Sampler("process.*", period=-1), ValueError, "seconds"),
+        (lambda: gpumetrics.Sampler("process.*", period=float("inf")), ValueError, "seconds"),
+        (lambda: gpumetrics.Sampler("process.*", period="1"), TypeError, "seconds"),
+        (lambda: gpumetrics.Sampler("process.*", source="process"), TypeError, "Source"),
+        (lambda: gpumetrics.Source(device=0), TypeError, "devices"),
+        (lambda: gpumetrics.Source(process_id="1"), TypeError, "process_id"),
+        (lambda: gpumetrics.Timeline(buffer_bytes=-1), ValueError, "buffer_bytes"),
+        (lambda: gpumetrics.record_event(gpumetrics.EventKind.I64, "a", value=0.5), ValueError, "0.5"),
+    ],
+)
+def test_bad_arguments_say_what_is_wrong(action, error, message):
+    with pytest.raises(error, match=message):
+        action()

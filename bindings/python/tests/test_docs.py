@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
-from support import EXAMPLES, run_python
+import gpumetrics
+from support import EXAMPLES, ROOT, run_python
 
 
 def test_listing_and_sampling_take_five_lines():
@@ -14,3 +17,11 @@ def test_listing_and_sampling_take_five_lines():
 def test_examples_pass_their_own_assertions(index, tmp_path):
     assert "assert " in EXAMPLES[index]
     run_python(EXAMPLES[index], cwd=tmp_path)
+
+
+def test_the_data_frames_have_the_listed_columns():
+    page = (ROOT / "docs/python.md").read_text()
+    with gpumetrics.Timeline() as timeline, gpumetrics.Sampler("simulated:triangles") as sampler:
+        for method in (sampler.reader().to_pandas, timeline.reader().events_to_pandas):
+            listed = re.search(rf"^\| `{method.__name__}\(\)` \|(.*)", page, re.MULTILINE)[1]
+            assert re.findall(r"`(\w+)`", listed) == list(method().columns)

@@ -1,6 +1,8 @@
 import asyncio
 import contextlib
+import functools
 import inspect
+import pickle
 import threading
 
 import numpy as np
@@ -24,7 +26,6 @@ def events(timeline):
     reader = timeline.reader()
 
     def events():
-        timeline.flush()
         return [event for batch in reader.drain() for event in batch.events()]
 
     return events
@@ -129,6 +130,64 @@ def test_a_zone_across_a_yield_warns_and_stays_nested(events):
     assert spell(events()) == "+inner +consumer -consumer -inner"
 
 
+def test_tasks_that_interleave_one_zone_warn(events):
+    async def handle():
+        with zone("request"):
+            await asyncio.sleep(0)
+
+    async def both():
+        await asyncio.gather(handle(), handle())
+
+    with pytest.warns(RuntimeWarning, match="span"):
+        asyncio.run(both())
+    with zone("later"):
+        pass
+    assert spell(events()) == "+request +request -request -request +later -later"
+
+
+@pytest.mark.parametrize("decorator", [zone, zone("make"), span("make")], ids=["bare", "zone", "span"])
+def test_decorators_keep_static_and_class_methods_and_refuse_classes(decorator, events):
+    class Game:
+        @decorator
+        @staticmethod
+        def make(number):
+            return number
+
+        @decorator
+        @classmethod
+        def kind(cls):
+            return cls
+
+    assert (Game().make(1), Game().kind()) == (1, Game)
+    assert len(events()) == 4
+    for other in (Game, property(int), 1):
+        with pytest.raises(TypeError):
+            decorator(other)
+
+
+def test_a_decorator_with_no_name_is_refused():
+    with pytest.raises(TypeError, match="name"):
+        zone(functools.partial(int))
+    with pytest.raises(TypeError, match="name"):
+        span(lambda: None)
+
+
+def test_a_zone_can_be_pickled():
+    assert pickle.loads(pickle.dumps(zone("é"))) is zone("é")
+
+
+def test_a_second_timeline_can_replace_the_first(timeline, events):
+    with pytest.raises(gpumetrics.BusyError, match="replace=True"):
+        gpumetrics.Timeline()
+    gpumetrics.mark("old")
+    with gpumetrics.Timeline(replace=True) as second:
+        reader = second.reader()
+        gpumetrics.mark("new")
+        assert reader.events_to_pandas()["name"].tolist() == ["new"]
+    assert timeline.closed
+    assert spell(events()) == "old"
+
+
 def test_a_span_ends_on_another_thread(events):
     thread = threading.Thread(target=span("job").begin().end)
     thread.start()
@@ -154,14 +213,14 @@ def test_threads_have_their_own_zones(events):
 
 def test_values_stay_exact(timeline):
     reader = timeline.reader()
-    for number in (2**63 - 1, np.int32(-1), np.float32(0.5)):
+    for number in (2**63 - 1, np.int32(-1), np.float32(0.5), np.array(1.5)):
         gpumetrics.value("number", number)
     with pytest.raises(OverflowError):
         gpumetrics.value("number", 2**63)
     timeline.flush()
     frame = reader.events_to_pandas()
     assert frame["integer"].dropna().tolist() == [2**63 - 1, -1]
-    assert frame["float"].dropna().tolist() == [0.5]
+    assert frame["float"].dropna().tolist() == [0.5, 1.5]
     assert frame["bytes"].isna().all()
 
 
@@ -177,8 +236,14 @@ def test_a_paused_timeline_records_nothing(timeline, events):
 
 @pytest.mark.parametrize(
     ("name", "error"),
-    [(1, TypeError), ([], TypeError), ("a\0", ValueError), ("a" * 5000, gpumetrics.InvalidParameterError)],
-    ids=range(4),
+    [
+        (1, TypeError),
+        ([], TypeError),
+        ("a\0", ValueError),
+        ("\ud800", UnicodeError),
+        ("a" * 5000, gpumetrics.InvalidParameterError),
+    ],
+    ids=range(5),
 )
 def test_bad_names_raise(name, error):
     with pytest.raises(error):

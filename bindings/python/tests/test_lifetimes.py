@@ -1,5 +1,6 @@
 import copy
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -61,3 +62,27 @@ def test_a_closed_object_raises_and_none_can_be_copied():
     source.close()
     with pytest.raises(gpumetrics.Error, match="source"):
         source.info()
+
+
+@pytest.mark.parametrize("method", ["fork", "forkserver"])
+def test_a_workers_capture_is_finished_when_it_exits(method, tmp_path):
+    code = """
+        import multiprocessing, sys, gpumetrics
+        source = gpumetrics.Source("simulated")
+        def work():
+            global capture
+            capture = gpumetrics.Capture("out.gpum", gpumetrics.Timeline())
+            gpumetrics.mark("worked")
+        if __name__ == "__main__":
+            multiprocessing.get_context(sys.argv[1]).Process(target=work).start()
+    """
+    (tmp_path / "main.py").write_text(textwrap.dedent(code))
+    run(sys.executable, "main.py", method, cwd=tmp_path, quiet=True)
+    assert gpumetrics.CaptureFile(tmp_path / "out.gpum").events_to_pandas()["name"].tolist() == ["worked"]
+
+
+def test_objects_say_what_they_are():
+    with gpumetrics.Sampler("simulated:triangles") as sampler:
+        assert repr(sampler.reader()) == "<Reader of 'simulated:triangles'>"
+    assert repr(sampler) == "<closed Sampler of 'simulated:triangles'>"
+    assert repr([gpumetrics.zone("a"), gpumetrics.span("b")]) == "[zone('a'), span('b')]"

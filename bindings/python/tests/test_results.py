@@ -1,5 +1,6 @@
 import gc
 import math
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -78,20 +79,39 @@ def test_a_frame_spans_selections_and_keeps_64_bits():
 
 
 def test_frames_of_nothing_have_their_columns():
-    reader = sampled("simulated:triangles", ticks=0)
-    assert reader.to_pandas()["name"].tolist() == reader.events_to_pandas()["duration_ns"].tolist() == []
+    with gpumetrics.Timeline() as timeline:
+        assert timeline.reader().events_to_pandas()["duration_ns"].tolist() == []
+    assert sampled("simulated:triangles", ticks=0).to_pandas()["name"].tolist() == []
+
+
+def test_the_wrong_kind_of_frame_is_refused_and_takes_nothing():
+    reader = sampled("simulated:triangles")
+    with pytest.raises(gpumetrics.InvalidOperationError, match="Use to_pandas"):
+        reader.events_to_pandas()
+    assert len(reader.to_pandas()) == 1
+
+
+def test_batches_are_not_pickled_but_what_they_give_is():
+    batch = sampled(COUNTERS).poll()
+    with pytest.raises(TypeError, match="rows"):
+        pickle.dumps(batch)
+    rows, array = pickle.loads(pickle.dumps((batch.rows(), batch["simulated:pixels"])))
+    assert (rows, array.tolist()) == (batch.rows(), [None])
 
 
 def test_a_frame_warns_of_dropped_rows():
     reader = sampled("simulated:triangles", ticks=10, max_rows=2)
-    with pytest.warns(RuntimeWarning, match="rows and 0 events were dropped"):
+    with pytest.warns(RuntimeWarning, match="rows were dropped") as caught:
         frame = reader.to_pandas()
+    assert caught[0].filename == __file__
     assert len(frame) + reader.dropped_rows == 10
 
 
 def test_pandas_is_optional():
     code = """
         import sys, gpumetrics
+        assert "numpy" not in sys.modules
+        gpumetrics.Sampler("simulated:pixels").reader().poll()
         assert "pandas" not in sys.modules
         sys.modules["pandas"] = None
         try:

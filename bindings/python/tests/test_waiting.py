@@ -1,4 +1,6 @@
+import contextlib
 import os
+import random
 import signal
 import threading
 import time
@@ -48,3 +50,51 @@ def test_iteration_ends_when_another_thread_closes_the_sampler(sampler):
     frames = [frame for batch in [first, *reader] for frame in batch.frames]
     assert frames == list(range(len(frames)))
     assert reader.ended
+
+
+def interrupt(action, times):
+    """Raises KeyboardInterrupt at a random point of a loop around `action`, again and again."""
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for _ in range(times):
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, random.uniform(2e-5, 3e-4))
+            while True:
+                action()
+    signal.signal(signal.SIGALRM, previous)
+
+
+def test_ctrl_c_leaves_nothing_locked():
+    with gpumetrics.Source("simulated") as source:
+        interrupt(source.info, 300)
+    with gpumetrics.Session("simulated:triangles") as session:
+        recorder = session.record()
+        interrupt(recorder.share_timestamp, 300)
+        with recorder.scope("still works"):
+            pass
+
+
+def test_ctrl_c_leaves_no_zone_open():
+    def work():
+        with gpumetrics.zone("outer"), gpumetrics.zone("inner"):
+            pass
+
+    interrupt(work, 300)
+    with pytest.raises(gpumetrics.InvalidOperationError, match="No zone is open"):
+        gpumetrics.next_zone("next")
+
+
+def test_the_batch_that_comes_with_ctrl_c_is_kept(sampler):
+    reader = sampler.reader()
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def interrupt_then_tick():
+        os.kill(os.getpid(), signal.SIGINT)
+        sampler.tick()
+
+    timer = threading.Timer(0.01, interrupt_then_tick)
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        reader.wait(20)
+    timer.join()
+    signal.signal(signal.SIGINT, previous)
+    assert reader.to_pandas()["simulated:triangles"].tolist() == [20_000]

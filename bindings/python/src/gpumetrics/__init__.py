@@ -1,12 +1,16 @@
 """GPU metrics, scopes, CPU zones and captures."""
 
-from . import raw, vulkan
-from ._batch import Batch, Event, Frame, Row, Stream, SubmitRecord, Track
-from ._capture import Capture, CaptureFile, CaptureInfo, FileInfo, FlightRecorder
-from ._catalog import Group, Instance, Metric, Option, OptionRange, Prototype, Reading, Source, SourceInfo
-from ._context import Context, Device, DeviceId, Provider, default_context, devices, providers
-from ._cuda import CudaSession
-from ._enums import (
+# Most are lazy, so that the command, and a program that only has zones, do not wait for NumPy.
+from . import raw
+from ._marshal import text as _text
+from ._native import Scope, Zone, mark, next_zone, value, zone
+lazy from . import vulkan
+lazy from ._batch import Batch, Event, Frame, Row, Stream, SubmitRecord, Track
+lazy from ._capture import Capture, CaptureFile, CaptureInfo, FileInfo, FlightRecorder
+lazy from ._catalog import Group, Instance, Metric, Option, OptionRange, Prototype, Reading, Source, SourceInfo
+lazy from ._context import Context, Device, DeviceId, Provider, Selection, default_context, devices, providers
+lazy from ._cuda import CudaSession
+lazy from ._enums import (
     Aggregation,
     Availability,
     Boundary,
@@ -33,7 +37,7 @@ from ._enums import (
     StreamKind,
     TrackFlags,
 )
-from ._errors import (
+lazy from ._errors import (
     BadFileError,
     BusyError,
     DeviceLostError,
@@ -46,16 +50,14 @@ from ._errors import (
     PermissionDeniedError,
     UnsupportedError,
 )
-from ._events import Span, Timeline, TimelineInfo, now_ns, record_event, set_thread_context, set_thread_name, span
-from ._marshal import text as _text
-from ._native import Scope, Zone, mark, next_zone, value, zone
-from ._opengl import GLSession
-from ._plan import Column, Conflict, PassMetric, Plan
-from ._reader import Reader
-from ._recorder import BaseRecorder, Name, Recorder, ReservedScope
-from ._sampler import Sampler, SamplerInfo
-from ._session import BaseSession, LevelZeroSession, Session, SessionInfo
-from ._stats import Entry, Series, Snapshot, Stats, Summary
+lazy from ._events import Span, Timeline, TimelineInfo, now_ns, record_event, set_thread_context, set_thread_name, span
+lazy from ._opengl import GLSession
+lazy from ._plan import Column, Conflict, PassMetric, Plan
+lazy from ._reader import Reader
+lazy from ._recorder import BaseRecorder, Name, Recorder, ReservedScope
+lazy from ._sampler import Sampler, SamplerInfo
+lazy from ._session import BaseSession, LevelZeroSession, Session, SessionInfo
+lazy from ._stats import Entry, Series, Snapshot, Stats, Summary
 
 __version__ = _text(raw.lib.gpum_version_string())
 
@@ -136,6 +138,7 @@ __all__ = [
     "Sampler",
     "SamplerInfo",
     "Scope",
+    "Selection",
     "Series",
     "Session",
     "SessionInfo",

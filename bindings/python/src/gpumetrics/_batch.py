@@ -158,6 +158,9 @@ class Batch:
     def __repr__(self) -> str:
         return f"<Batch of {len(self)} rows and {self._c.event_count} events, {self.column_names}>"
 
+    def __reduce__(self) -> Any:
+        raise TypeError("A Batch cannot be copied or pickled. Its arrays, rows(), events() and to_pandas() can.")
+
     @property
     def handle(self) -> Any:
         """For the functions of `gpumetrics.raw`. Do not release it."""

@@ -2,18 +2,19 @@
 
 import io
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Buffer, Callable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from ._batch import Batch
-from ._calls import Callback, call, get, get_struct
+from ._calls import Callback, call, get_struct
 from ._context import Context, default_context
 from ._enums import Codec, ExportFormat, Result
 from ._events import Timeline
 from ._handle import Handle
 from ._marshal import StrPath, c_path, c_text, decode, elements, nanoseconds, new, text
-from ._reader import Reader
+from ._reader import Reader, warn_of_loss
 from ._sampler import Sampler
 from ._session import BaseSession
 from .raw import ffi, lib
@@ -48,6 +49,7 @@ class _Output:
 
     def __init__(self, target: StrPath | Writable | None) -> None:
         self._writer: Callback | None = None
+        self._file: Any = target
         self.fields: dict[str, Any] = {}
         if isinstance(target, io.TextIOBase):
             raise TypeError("The file must be opened in binary mode.")
@@ -59,6 +61,11 @@ class _Output:
 
     def call(self, *arguments: Any) -> int:
         return self._writer.call(call, *arguments) if self._writer else call(*arguments)
+
+    def flush(self) -> None:
+        """Empties a file's own buffer, so that what was written can be read by its path."""
+        if hasattr(self._file, "flush") and not getattr(self._file, "closed", False):
+            self._file.flush()
 
 
 def _writing_to(file: Writable) -> Callable[[Any, Any, int], int]:
@@ -93,6 +100,7 @@ class BaseCapture(Handle):
     ) -> None:
         context = context or default_context()
         self._output = _Output(output)
+        self._subject = os.fsdecode(output) if isinstance(output, str | bytes | os.PathLike) else None
         pairs = [(c_text(name), c_text(value)) for name, value in (properties or {}).items()]
         desc = new(
             "gpum_capture_desc",
@@ -114,6 +122,7 @@ class BaseCapture(Handle):
     def _destroy(self) -> None:
         try:
             self._output.call(lib.gpum_capture_close, self.handle)
+            self._output.flush()
         finally:
             _outputs.pop(self.handle.id, None)
 
@@ -136,6 +145,7 @@ class BaseCapture(Handle):
     def flush(self) -> None:
         """Writes all that has finished. It does not wait for the GPU."""
         self._output.call(lib.gpum_capture_flush, self.handle)
+        self._output.flush()
 
     def info(self) -> CaptureInfo:
         return decode(CaptureInfo, get_struct("gpum_capture_info", lib.gpum_capture_get_info, self.handle))
@@ -175,21 +185,44 @@ class FlightRecorder(BaseCapture):
         """Writes what it holds as a capture, and goes on recording."""
         target = _Output(output)
         target.call(lib.gpum_capture_save, self.handle, ffi.new("gpum_output*", target.fields))
+        target.flush()
 
 
 class CaptureFile(Reader):
-    """A reader of a capture: a path, or the capture's own bytes. It goes through the file once."""
+    """A reader of a capture: a path, or the capture's own bytes.
 
-    def __init__(
-        self, source: str | os.PathLike[str] | bytes | bytearray | memoryview, *, context: Context | None = None
-    ) -> None:
-        context = context or default_context()
-        if isinstance(source, (str, os.PathLike)):
+    Its batches come once, as a file's lines do. A data frame or an export is always of the whole capture.
+    """
+
+    _is_at_start = True
+
+    def __init__(self, source: str | os.PathLike[str] | Buffer, *, context: Context | None = None) -> None:
+        self._context = context or default_context()
+        self._source: Path | bytes
+        if isinstance(source, str | os.PathLike):
+            self._subject = os.fspath(source)
+            self._source = Path(source).absolute()
             desc = new("gpum_file_desc", path=c_path(source))
+        elif isinstance(source, Buffer):
+            self._source = bytes(source)
+            desc = new("gpum_file_desc", data=ffi.from_buffer(self._source), size=len(self._source))
         else:
-            data = ffi.from_buffer(source)
-            desc = new("gpum_file_desc", data=data, size=len(data))
-        self._own(get("gpum_reader", lib.gpum_file_open, context.handle, desc), context)
+            raise TypeError(f"Expected a path, or a capture's bytes, not {source!r}.")
+        self._create("gpum_reader", lib.gpum_file_open, self._context.handle, desc, kept=self._context)
+
+    def _next(self, read: Callable[[Any], int]) -> Batch | None:
+        self._is_at_start = False
+        return super()._next(read)
+
+    def _for_frame(self, of_events: bool) -> Iterator[Batch]:
+        if not (self._is_at_start or self.closed):
+            with CaptureFile(self._source, context=self._context) as again:
+                yield from again._for_frame(of_events)
+            return
+        yield from self.drain()
+        self._warn_of_drops(of_events)
+        if self.info().is_cut_short:
+            warn_of_loss("the capture is cut short, or is still being written")
 
     def info(self) -> FileInfo:
         with self._guard:
@@ -215,4 +248,6 @@ class CaptureFile(Reader):
         # Even with no `progress`, because Python handles signals only while it runs.
         reporter = Callback("int32_t(void*, double)", report, on_error=1)
         desc = new("gpum_export_desc", format=format, output=target.fields, progress=reporter.pointer)
-        return bool(reporter.call(target.call, lib.gpum_file_export, self.handle, desc) == lib.GPUM_SUCCESS)
+        result = reporter.call(target.call, lib.gpum_file_export, self.handle, desc)
+        target.flush()
+        return bool(result == lib.GPUM_SUCCESS)

@@ -1,12 +1,12 @@
 """Sources, and the metrics, groups and prototypes that they list."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsIndex
 
 from ._arrays import Value, value_of
 from ._calls import call, get, get_struct
-from ._context import Context, Device, DeviceId, c_device, c_selection, default_context, joined
+from ._context import Context, Device, DeviceId, Selection, c_device, c_selection, default_context, joined
 from ._cupti import load_cupti_for
 from ._enums import (
     Aggregation,
@@ -21,14 +21,11 @@ from ._enums import (
     Status,
     Storage,
 )
+from ._errors import NotFoundError
 from ._handle import Handle
 from ._marshal import c_text, decode, decode_array, new
-from ._native import Guard
 from ._plan import Column, Plan, copy_plan
 from .raw import ffi, lib
-
-# Removing an instance frees its strings, and a composite and its children all lead to the same ones.
-_instances = Guard()
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,7 +145,7 @@ class Source(Handle):
         categories: Category | None = None,
         extra_groups: bool = False,
         process_id: int = 0,
-        selection: Iterable[str] | str | None = None,
+        selection: Selection | None = None,
         chip: str | None = None,
         context: Context | None = None,
     ) -> None:
@@ -163,11 +160,12 @@ class Source(Handle):
             process_id=process_id,
             device=c_device(device),
             name=c_text(name),
-            selection=c_selection(selection),
+            selection=c_text(selection),
             chip=c_text(chip),
         )
         load_cupti_for(name, selection, None if chip is None else "nvidia.range")
-        self._own(get("gpum_source", lib.gpum_source_create, context.handle, desc), context)
+        self._subject = name or selection
+        self._create("gpum_source", lib.gpum_source_create, context.handle, desc, kept=context)
 
     @classmethod
     def composite(cls, *children: Source) -> Source:
@@ -209,9 +207,9 @@ class Source(Handle):
             infos = (get_struct("gpum_group_info", lib.gpum_source_get_group, self.handle, i) for i in indices)
             return [decode(Group, info, index=index) for index, info in enumerate(infos)]
 
-    def read(self, metric: Metric | str | int) -> Reading:
+    def read(self, metric: Metric | Instance | str | int) -> Reading:
         """A time-based metric's present value."""
-        found = self.metric(metric.uri if isinstance(metric, Metric) else metric)
+        found = self.metric(metric.uri if isinstance(metric, Metric | Instance) else metric)
         bits = ffi.new("uint64_t*")
         status = Status(get("gpum_status", lib.gpum_source_read, self.handle, found.index, bits))
         return Reading(value_of(bits[0], found.storage, status), status)
@@ -260,30 +258,29 @@ class Source(Handle):
             description=c_text(description),
             unit=c_text(unit),
         )
-        with _instances, self._guard:
+        with self._guard:
             return decode(Instance, get_struct("gpum_instance_info", lib.gpum_source_instantiate, self.handle, desc))
 
     def instances(self) -> list[Instance]:
         """Pending and prepared."""
-        with _instances:
-            indices = range(self.info().instance_count)
-            with self._guard:
-                infos = (
-                    get_struct("gpum_instance_info", lib.gpum_source_get_instance, self.handle, i) for i in indices
-                )
-                return [decode(Instance, info) for info in infos]
+        with self._guard:
+            count = get_struct("gpum_source_info", lib.gpum_source_get_info, self.handle).instance_count
+            infos = (
+                get_struct("gpum_instance_info", lib.gpum_source_get_instance, self.handle, i) for i in range(count)
+            )
+            return [decode(Instance, info) for info in infos]
 
     def remove_instance(self, instance: Instance | str) -> None:
         """Only a pending one can be removed."""
         uri = instance.uri if isinstance(instance, Instance) else instance
-        with _instances:
+        with self._guard:
             call(lib.gpum_source_remove_instance, self.handle, c_text(uri))
 
     def prepare(self, name_prefix: str | None = None, symbol_prefix: str | None = None) -> None:
         """Packs the pending instances into new groups, after which they are ordinary metrics."""
         call(lib.gpum_source_prepare, self.handle, c_text(name_prefix), c_text(symbol_prefix))
 
-    def select(self, metrics: Iterable[str] | str) -> tuple[Column, ...]:
+    def select(self, metrics: Selection) -> tuple[Column, ...]:
         """The columns that a selection comes to. Naming a prototype's URI instantiates and prepares it."""
         selection = get("gpum_selection", lib.gpum_selection_create, self.handle, c_selection(metrics))
         try:
@@ -292,11 +289,17 @@ class Source(Handle):
         finally:
             call(lib.gpum_selection_destroy, selection)
 
-    def plan(self, metrics: Iterable[str] | str, pass_mode: PassMode = PassMode.ROTATE) -> Plan:
+    def plan(self, metrics: Selection, pass_mode: PassMode = PassMode.ROTATE) -> Plan:
         return copy_plan(lib.gpum_plan_create, self.handle, c_selection(metrics), pass_mode)
 
     def _index(self, find: Any, key: str | int) -> int:
-        return int(get("uint32_t", find, self.handle, c_text(key))) if isinstance(key, str) else key
+        if isinstance(key, str):
+            return int(get("uint32_t", find, self.handle, c_text(key)))
+        if not isinstance(key, SupportsIndex):
+            raise TypeError(f"Expected a name or an index, not {key!r}.")
+        if not 0 <= key < lib.GPUM_NO_INDEX:
+            raise NotFoundError(f"Nothing has the index {key}.")
+        return int(key)
 
     def _match(self, match: Any, pattern: str) -> list[int]:
         capacity = get("uint32_t", match, self.handle, c_text(pattern), ffi.NULL, 0)

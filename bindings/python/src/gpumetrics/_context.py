@@ -4,13 +4,14 @@ import itertools
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 from uuid import UUID
 
 from . import _native
 from ._calls import call, get, get_struct, log_sinks
 from ._cupti import load_packaged_cupti
 from ._enums import Availability, DeviceType, GraphicsApi, LogLevel, SourceType
+from ._errors import NoMetricsError
 from ._handle import Handle
 from ._marshal import StrPath, c_path, c_pointer, c_text, decode, new, text
 from .raw import ffi, lib
@@ -19,6 +20,16 @@ _logger = logging.getLogger("gpumetrics")
 _logger.addHandler(logging.NullHandler())
 _sink_keys = itertools.count(1)
 _PCI_FIELDS = ("pci_domain", "pci_bus", "pci_device", "pci_function")
+
+
+class HasUri(Protocol):
+    """Such as a Metric, a Prototype or an Instance."""
+
+    @property
+    def uri(self) -> str: ...
+
+
+type Selection = str | Iterable[str | HasUri]
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +72,8 @@ class Provider:
 
 
 def c_device(device: Device | DeviceId | None) -> dict[str, Any]:
+    if not isinstance(device, Device | DeviceId | None):
+        raise TypeError(f"Expected one of devices(), or a DeviceId, not {device!r}.")
     device_id = device.id if isinstance(device, Device) else device or DeviceId()
     fields: dict[str, Any] = {"uuid": list(device_id.uuid.bytes)} if device_id.uuid else {}
     if device_id.pci_address is not None:
@@ -99,7 +112,7 @@ class Context(Handle):
             sysfs=ffi.NULL if sysfs is None else c_path(sysfs),
         )
         log_sinks[key] = self
-        self._own(get("gpum_context", lib.gpum_context_create, desc))
+        self._create("gpum_context", lib.gpum_context_create, desc)
 
     def _destroy(self) -> None:
         call(lib.gpum_context_destroy, self.handle)
@@ -124,7 +137,7 @@ class Context(Handle):
                 for i in range(get("uint32_t", lib.gpum_provider_count, self.handle))
             ]
 
-    def split_selection(self, metrics: Iterable[str] | str, api: GraphicsApi) -> tuple[str, str]:
+    def split_selection(self, metrics: Selection, api: GraphicsApi) -> tuple[str, str]:
         """The entries of a selection that are for a session of `api`, and those that are for a sampler."""
         selection = c_selection(metrics)
         scopes, samples = (ffi.new("char[]", len(selection)) for _ in range(2))
@@ -132,12 +145,25 @@ class Context(Handle):
         return text(scopes), text(samples)
 
 
-def joined(entries: Iterable[str] | str) -> str:
-    return entries if isinstance(entries, str) else ",".join(entries)
+def joined(entries: Selection) -> str:
+    if isinstance(entries, str):
+        return entries
+    is_list = isinstance(entries, Iterable) and not isinstance(entries, bytes)
+    names = [getattr(entry, "uri", entry) for entry in entries] if is_list else [None]
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError(f"Expected a str, or a list of names or metrics, not {entries!r}.")
+    return ",".join(map(str, names))
 
 
-def c_selection(metrics: Iterable[str] | str | None) -> Any:
-    return c_text(None if metrics is None else joined(metrics))
+def selection_text(metrics: Selection) -> str:
+    """The library would take an empty one for its default."""
+    if not (selection := joined(metrics)):
+        raise NoMetricsError("The selection is empty.")
+    return selection
+
+
+def c_selection(metrics: Selection | None) -> Any:
+    return c_text(None if metrics is None else selection_text(metrics))
 
 
 _default: Context | None = None

@@ -1,9 +1,8 @@
 """CUDA sessions."""
 
 import ctypes
-from collections.abc import Iterable
 
-from ._context import Context, c_selection
+from ._context import Context, Selection, c_selection
 from ._cupti import load_packaged_cupti
 from ._enums import PassMode
 from ._marshal import new
@@ -24,14 +23,14 @@ def _make_a_context_current() -> None:
 
 
 class CudaSession(ImmediateSession):
-    """Hardware counters for scopes around the CUDA work of PyTorch, CuPy or your own code.
+    """Hardware counters for scopes around CUDA work.
 
-    It is on the thread's current context, or with none on the first GPU's primary one, which those libraries use.
+    It is on the thread's current context, or with none on the first GPU's primary one, which CUDA's runtime uses.
     """
 
     def __init__(
         self,
-        metrics: Iterable[str] | str | None = None,
+        metrics: Selection | None = None,
         *,
         pass_mode: PassMode = PassMode.ROTATE,
         max_ranges: int = 0,

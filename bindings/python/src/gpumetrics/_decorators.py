@@ -14,13 +14,30 @@ type Function = Callable[..., Any]
 type Measure = Callable[[], AbstractContextManager[Any]]
 
 
-def decorate_with_own_zone(function: Function) -> Function:
-    return decorate_with_zone(_native.zone(function.__qualname__), function)
+def _any_callable[T](decorator: Callable[[T, Function], Function]) -> Callable[[T, Any], Any]:
+    """Lets a decorator go above `staticmethod` and `classmethod`, and refuses what it would break."""
+
+    def decorate(measure: T, function: Any) -> Any:
+        if isinstance(function, staticmethod | classmethod):
+            return type(function)(decorate(measure, function.__func__))
+        if isinstance(function, type) or not callable(function):
+            raise TypeError(f"Only a function can be decorated, not {function!r}.")
+        return decorator(measure, function)
+
+    return decorate
 
 
+def decorate_with_own_zone(function: Any) -> Any:
+    name = getattr(function, "__qualname__", None)
+    if not isinstance(name, str):
+        raise TypeError(f"Expected a name, or a function that has one, not {function!r}.")
+    return decorate_with_zone(_native.zone(name), function)
+
+
+@_any_callable
 def decorate_with_zone(zone: Zone, function: Function) -> Function:
     if _is_async(function):
-        return decorate_whole(lambda: span(zone.name), function)
+        return _decorate_whole(lambda: span(zone.name), function)
     if inspect.isgeneratorfunction(function):
         return _decorate_steps(lambda: zone, function)
 
@@ -32,17 +49,23 @@ def decorate_with_zone(zone: Zone, function: Function) -> Function:
     return measured
 
 
+@_any_callable
 def decorate_with_scope(scope: Scope, function: Function) -> Function:
     if _is_async(function):
         raise TypeError("A scope cannot decorate an async function, because other tasks' scopes would not nest in it.")
-    return (_decorate_steps if inspect.isgeneratorfunction(function) else decorate_whole)(scope._copy, function)
+    return (_decorate_steps if inspect.isgeneratorfunction(function) else _decorate_whole)(scope._copy, function)
+
+
+@_any_callable
+def decorate_with_span(make_span: Measure, function: Function) -> Function:
+    return _decorate_whole(make_span, function)
 
 
 def _is_async(function: Function) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
 
 
-def decorate_whole(measure: Measure, function: Function) -> Function:
+def _decorate_whole(measure: Measure, function: Function) -> Function:
     """Measures from a function's first line to its last, whatever kind it is."""
 
     def plain(*arguments: Any, **keywords: Any) -> Any:

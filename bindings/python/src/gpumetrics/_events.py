@@ -1,17 +1,20 @@
 """The timeline, and the events that are not in the extension."""
 
+import contextlib
 import itertools
 import struct
-from collections.abc import Buffer, Callable, Iterable
+import weakref
+from collections.abc import Buffer, Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
-from ._calls import call, get, get_struct
+from ._batch import Batch
+from ._calls import call, get_struct
 from ._context import Context, default_context, joined
 from ._cupti import load_cupti_for
-from ._decorators import decorate_whole
+from ._decorators import decorate_with_span
 from ._enums import EventKind
-from ._errors import InvalidOperationError, error_for
+from ._errors import BusyError, Error, InvalidOperationError, error_for
 from ._handle import Handle
 from ._marshal import c_text, decode, new, text
 from ._reader import Reader, create_reader
@@ -28,8 +31,25 @@ class TimelineInfo:
     buffer_bytes_used: int
 
 
+class EventReader(Reader):
+    _has_events = True
+
+    def drain(self) -> Iterator[Batch]:
+        """All that has been recorded so far."""
+        for timeline in self._kept:
+            with contextlib.suppress(Error):  # A closed one has given everything.
+                cast(Timeline, timeline).flush()
+        return super().drain()
+
+
+_timelines: weakref.WeakSet[Timeline] = weakref.WeakSet()
+
+
 class Timeline(Handle):
-    """Collects the process's events, and the GPU's work from the sources in `activity`. A process has one at a time."""
+    """Collects the process's events, and the GPU's work from the sources in `activity`.
+
+    A process has one at a time. `replace` closes the one that there is, as a notebook's cell needs to be run again.
+    """
 
     _turn_at_exit = 1
 
@@ -39,23 +59,33 @@ class Timeline(Handle):
         activity: Iterable[str] | str = (),
         paused: bool = False,
         buffer_bytes: int = 0,
+        replace: bool = False,
         context: Context | None = None,
     ) -> None:
         context = context or default_context()
         sources = joined(activity)
-        desc = new("gpum_timeline_desc", is_paused=paused, buffer_bytes=buffer_bytes, activity=c_text(sources))
+        desc = new("gpum_timeline_desc", is_paused=bool(paused), buffer_bytes=buffer_bytes, activity=c_text(sources))
         load_cupti_for(sources)
-        self._own(get("gpum_timeline", lib.gpum_timeline_create, context.handle, desc), context)
+        if replace:
+            for earlier in list(_timelines):
+                earlier.close()
+        try:
+            self._create("gpum_timeline", lib.gpum_timeline_create, context.handle, desc, kept=context)
+        except BusyError as error:
+            if not all(earlier.closed for earlier in _timelines):
+                error.add_note("Close the earlier Timeline, or use Timeline(replace=True).")
+            raise
+        _timelines.add(self)
 
     def _destroy(self) -> None:
         call(lib.gpum_timeline_destroy, self.handle)
 
     def reader(self, max_events: int = 0) -> Reader:
         """Of the events from now on. It keeps `max_events` unread ones, or the library's default number."""
-        return create_reader(lib.gpum_timeline_create_reader, self, max_events)
+        return create_reader(EventReader, lib.gpum_timeline_create_reader, self, max_events)
 
     def flush(self) -> None:
-        """Gives the readers all that has been recorded, which they otherwise get within about 10 ms."""
+        """Gives the readers all that has been recorded, as `drain` does. Otherwise that takes up to about 10 ms."""
         call(lib.gpum_timeline_flush, self.handle)
 
     def pause(self) -> None:
@@ -80,6 +110,13 @@ def set_thread_name(name: str) -> None:
 def set_thread_context(context_id: int) -> None:
     """Gives the thread's later events a number of yours, such as a job's. 0 is none."""
     lib.gpum_thread_set_context(context_id)
+
+
+def _bits_of(value: int | float, kind: EventKind) -> int:
+    try:
+        return int.from_bytes(struct.pack("<d" if kind == EventKind.F64 else "<q", value), "little")
+    except struct.error, TypeError:
+        raise ValueError(f"The value {value!r} does not fit an event of the kind {kind}.") from None
 
 
 def record_event(
@@ -107,7 +144,7 @@ def record_event(
         flags=0 if time_ns is None else lib.GPUM_EVENT_HAS_TIME,
         time_ns=time_ns or 0,
         context_id=context_id,
-        value=int.from_bytes(struct.pack("<d" if kind == EventKind.F64 else "<q", value), "little"),
+        value=_bits_of(value, kind),
         data=contents,
         size=len(contents),
         version=version,
@@ -120,9 +157,14 @@ class Span:
     """Like a zone, but it need not nest, and may end on another thread. `span` makes one."""
 
     def __init__(self, name: str, context_id: int | None) -> None:
+        if not isinstance(name, str):
+            raise TypeError(f"A name must be a str, not {name!r}.")
         self._name = name
         self._given_id = context_id
         self._open: tuple[int, bool] | None = None
+
+    def __repr__(self) -> str:
+        return f"span({self._name!r})"
 
     def begin(self) -> Self:
         if self._open is not None:
@@ -145,7 +187,7 @@ class Span:
         self.end()
 
     def __call__[F: Callable[..., Any]](self, function: F) -> F:
-        return cast(F, decorate_whole(lambda: Span(self._name, self._given_id), function))
+        return cast(F, decorate_with_span(lambda: Span(self._name, self._given_id), function))
 
 
 def span(name: str, context_id: int | None = None) -> Span:

@@ -1,13 +1,15 @@
 """The life of an object that the library owns."""
 
 import atexit
+import functools
+import os
 import warnings
 import weakref
 from typing import Any, ClassVar, Self
 
-from ._calls import outside_callbacks, run_postponed
+from ._calls import call, outside_callbacks, run_postponed
 from ._native import Guard
-from .raw import lib
+from .raw import ffi, lib
 
 _objects: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
 
@@ -21,6 +23,8 @@ class Handle:
     _turn_at_exit: ClassVar[int] = 0
     """Producers have turn 1, and captures 2, so that they get everything. The rest stay open for daemon threads."""
     _needs_finalizing = False
+    _subject: str | None = None
+    """What it was made from, for `repr`."""
 
     def _own(self, handle: Any, *kept: object) -> None:
         """`kept` lives as long as this does."""
@@ -29,6 +33,19 @@ class Handle:
         self._guard = Guard()
         self._needs_finalizing = True
         _objects[id(self)] = self
+        _close_all_at_exit(os.getpid())
+
+    def _create(self, c_type: str, function: Any, /, *arguments: Any, kept: object = None) -> None:
+        """Owns what `function` writes to its last parameter."""
+        handle = ffi.new(f"{c_type}*")
+        try:
+            call(function, *arguments, handle)
+            self._own(handle[0], kept)
+        except BaseException:
+            if handle.id:  # Ctrl-C is raised after the call has succeeded. The object may hold a GPU's counters.
+                self._own(handle[0], kept)
+                self._destroy()
+            raise
 
     @classmethod
     def _adopt(cls, handle: Any, *kept: object) -> Self:
@@ -62,6 +79,10 @@ class Handle:
         except Exception as error:
             warnings.warn(f"A {type(self).__name__} was not closed cleanly: {error}", RuntimeWarning, stacklevel=1)
 
+    def __repr__(self) -> str:
+        state = "closed " if not hasattr(self, "handle") or self.closed else ""
+        return f"<{state}{type(self).__name__}{f' of {self._subject!r}' if self._subject else ''}>"
+
     def __enter__(self) -> Self:
         return self
 
@@ -76,7 +97,12 @@ class Handle:
         raise TypeError(f"A {type(self).__name__} cannot be copied or pickled.")
 
 
-@atexit.register
+@functools.cache
+def _close_all_at_exit(process: int) -> None:
+    """Once in each process, because multiprocessing clears the exit functions of its children."""
+    atexit.register(_close_all)
+
+
 def _close_all() -> None:
     """While a capture's thread can still run Python."""
     run_postponed()

@@ -5,7 +5,7 @@ import functools
 import os
 import typing
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, SupportsFloat
 
 from .raw import ffi, lib
 
@@ -37,6 +37,8 @@ def c_path(path: StrPath) -> Any:
 
 def c_pointer(address: Any) -> Any:
     """From None, an integer, or a cffi pointer."""
+    if isinstance(address, (str, bytes)):  # cffi would take a character's code for the address.
+        raise TypeError(f"Expected an address or a cffi pointer, not {address!r}.")
     return ffi.NULL if address is None else ffi.cast("void*", address)
 
 
@@ -44,9 +46,11 @@ def nanoseconds(seconds: float | None) -> int:
     """None is the library's default."""
     if seconds is None:
         return 0
-    if not seconds > 0:
-        raise ValueError(f"Expected a positive number of seconds, not {seconds}.")
-    return max(1, round(seconds * 1e9))
+    if not isinstance(seconds, SupportsFloat):
+        raise TypeError(f"Expected a number of seconds, not {seconds!r}.")
+    if not 0 < float(seconds) * 1e9 < 2**63:
+        raise ValueError(f"Expected a positive number of seconds, of at most 292 years, not {seconds}.")
+    return max(1, round(float(seconds) * 1e9))
 
 
 # A struct does not keep alive what it points to, so each of these is held until the struct is collected.
@@ -57,8 +61,15 @@ def _release(pointees: object, struct: object) -> None:
 def new(name: str, /, **fields: Any) -> Any:
     """A pointer to a zeroed struct with its size set, that keeps its fields' strings and arrays."""
     pointer_type, size = _struct_type(name)
-    struct = ffi.new(pointer_type, fields) if fields else ffi.new(pointer_type)
+    struct = ffi.new(pointer_type)
     struct.struct_size = size
+    for field, value in fields.items():
+        try:
+            setattr(struct, field, value)
+        except OverflowError:
+            raise ValueError(f"{value} is out of range for {field}.") from None
+        except TypeError:
+            raise TypeError(f"{value!r} is of the wrong type for {field}.") from None
     return ffi.gc(struct, functools.partial(_release, fields)) if fields else struct
 
 

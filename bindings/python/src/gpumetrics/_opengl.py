@@ -3,12 +3,12 @@
 import ctypes
 import functools
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from ._calls import get
 from ._catalog import Source
-from ._context import Context, c_selection
+from ._context import Context, Selection, c_selection
 from ._enums import PassMode, Queries
 from ._errors import InvalidOperationError
 from ._marshal import c_pointer, new, text
@@ -63,7 +63,7 @@ class GLSession(ImmediateSession):
 
     def __init__(
         self,
-        metrics: Iterable[str] | str | None = None,
+        metrics: Selection | None = None,
         *,
         count: bool = False,
         own_queries: Queries = Queries.NONE,
@@ -79,7 +79,7 @@ class GLSession(ImmediateSession):
         flags = sum(flag for kind, flag in _OWN_QUERIES.items() if kind & own_queries)
         desc = new(
             "gpum_gl_session_desc",
-            flags=flags | count * lib.GPUM_GL_COUNT | (not calibrate) * lib.GPUM_GL_NO_CALIBRATION,
+            flags=flags | bool(count) * lib.GPUM_GL_COUNT | (not calibrate) * lib.GPUM_GL_NO_CALIBRATION,
             get_proc_address=ffi.cast("gpum_gl_get_proc_address", loader or _current_loader()),
             get_current_context=ffi.cast("void*(*)(void)", current or 0),
             metrics=c_selection(metrics),

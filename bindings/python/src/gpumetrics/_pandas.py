@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ._arrays import absent_mark, view
 from ._batch import Batch
-from ._enums import Boundary, EventKind, Status
+from ._enums import Boundary, EventKind, Status, StreamKind
 from ._marshal import text
 from .raw import ffi, lib
 
@@ -30,6 +30,11 @@ _ROW_FIELDS = {
     "start_ns": ("start_ns", np.int64),
     "end_ns": ("end_ns", np.int64),
     "flags": ("flags", np.uint8),
+}
+_TRACK_FIELDS = {
+    "track_id": ("id", np.uint64),
+    "process_id": ("process_id", np.uint32),
+    "thread_id": ("thread_id", np.uint32),
 }
 _EVENT_FIELDS = {
     "kind": np.uint16,
@@ -71,6 +76,31 @@ class _Labels:
         return pd.Categorical.from_codes(self._codes.joined(), pd.Index(list(self._labels), dtype=str))
 
 
+class _Streams:
+    """The columns that say where each row is from. They are the same throughout a batch."""
+
+    def __init__(self) -> None:
+        self._fields: list[tuple[int, int, int]] = []
+        self._devices: list[str | None] = []
+        self._counts: list[int] = []
+
+    def add(self, batch: Batch, count: int) -> None:
+        stream = batch._c.stream
+        self._fields.append((stream.index, stream.kind, stream.process_id))
+        self._devices.append(text(stream.device_name) or None)
+        self._counts.append(count)
+
+    def joined(self) -> dict[str, Any]:
+        indices, kinds, processes = np.array(self._fields, np.uint32).reshape(-1, 3).T
+        columns = {
+            "stream": indices,
+            "stream_kind": _named(kinds, StreamKind),
+            "process_id": processes,
+            "device": pd.Categorical(self._devices),
+        }
+        return {name: column.repeat(np.array(self._counts, np.intp)) for name, column in columns.items()}
+
+
 def _named(numbers: NDArray[Any], kind: Callable[[int], object]) -> Any:
     labels = _Labels()
     labels.add(numbers, lambda number: str(kind(number)))
@@ -107,19 +137,19 @@ def _add_labels(labels: dict[str, _Labels], batch: Batch) -> None:
 def frame_of_rows(batches: Iterable[Batch], with_statuses: bool) -> pd.DataFrame:
     labels = {name: _Labels() for name in ("name", "path", "queue")}
     numbers = {name: _Numbers(dtype) for name, (_, dtype) in _ROW_FIELDS.items()}
-    streams = _Numbers(np.uint32)
+    streams = _Streams()
     metrics = defaultdict(list)
     rows = 0
     for batch in filter(len, batches):
         _add_labels(labels, batch)
         for name, (field, _) in _ROW_FIELDS.items():
             numbers[name].add(getattr(batch, field))
-        streams.add(np.full(len(batch), batch._c.stream.index, np.uint32))
+        streams.add(batch, len(batch))
         for name in batch.column_names:
             metrics[name].append((rows, batch.values(name).copy(), batch.statuses(name).copy()))
         rows += len(batch)
 
-    columns = {name: column.joined() for name, column in (labels | numbers).items()} | {"stream": streams.joined()}
+    columns = {name: column.joined() for name, column in (labels | numbers).items()} | streams.joined()
     columns["boundary"] = _named(columns["boundary"], Boundary)
     for name in ("submit", "start_ns", "end_ns"):
         columns[name] = _optional(columns[name])
@@ -135,14 +165,17 @@ def _add_events(labels: dict[str, _Labels], numbers: dict[str, _Numbers], batch:
     events = batch.event_array
     labels["name"].add(events["name_id"], batch.event_name)
     labels["track"].add(events["track"], lambda track: batch.tracks[track].name)
-    numbers["track_id"].add(np.array([track.id for track in batch.tracks], np.uint64)[events["track"]])
+    for name, (field, dtype) in _TRACK_FIELDS.items():
+        numbers[name].add(np.array([getattr(track, field) for track in batch.tracks], dtype)[events["track"]])
+    numbers["stream"].add(np.full(len(events), batch._c.stream.index, np.uint32))
     for name in _EVENT_FIELDS:
         numbers[name].add(events[name])
 
 
 def frame_of_events(batches: Iterable[Batch]) -> pd.DataFrame:
     labels = {name: _Labels() for name in ("name", "track")}
-    numbers = {name: _Numbers(dtype) for name, dtype in ({"track_id": np.uint64} | _EVENT_FIELDS).items()}
+    dtypes = {"stream": np.uint32} | {name: dtype for name, (_, dtype) in _TRACK_FIELDS.items()} | _EVENT_FIELDS
+    numbers = {name: _Numbers(dtype) for name, dtype in dtypes.items()}
     for batch in batches:
         if batch._c.event_count:
             _add_events(labels, numbers, batch)
@@ -152,6 +185,7 @@ def frame_of_events(batches: Iterable[Batch]) -> pd.DataFrame:
     is_integer, is_float = kinds == EventKind.I64, kinds == EventKind.F64
     columns["kind"] = _named(kinds, EventKind)
     columns["start_ns"] = _optional(columns["start_ns"])
+    columns["thread_id"] = _nullable(columns["thread_id"], columns["thread_id"] == 0)
     columns["cpu"] = _nullable(columns["cpu"], columns["cpu"] == lib.GPUM_NO_CPU)
     columns["duration_ns"] = columns["time_ns"] - columns["start_ns"]
     columns["integer"] = _nullable(bits.astype(np.int64), ~is_integer)

@@ -1,12 +1,11 @@
 """Samplers."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from ._calls import call, get, get_struct
+from ._calls import call, get_struct
 from ._catalog import Source
-from ._context import c_selection, joined
+from ._context import Selection, c_selection, selection_text
 from ._handle import Handle
 from ._marshal import decode, nanoseconds, new
 from ._plan import Plan, copy_plan
@@ -29,19 +28,21 @@ class Sampler(Handle):
     _turn_at_exit = 1
 
     def __init__(
-        self, metrics: Iterable[str] | str = "device.*", *, period: float | None = None, source: Source | None = None
+        self, metrics: Selection = "device.*", *, period: float | None = None, source: Source | None = None
     ) -> None:
-        selection = joined(metrics)
+        self._subject = selection = selection_text(metrics)
+        if not isinstance(source, Source | None):
+            raise TypeError(f"Expected a Source, not {source!r}.")
         source = source or Source(selection=selection)
         desc = new("gpum_sampler_desc", metrics=c_selection(selection), period_ns=nanoseconds(period))
-        self._own(get("gpum_sampler", lib.gpum_sampler_create, source.handle, desc), source)
+        self._create("gpum_sampler", lib.gpum_sampler_create, source.handle, desc, kept=source)
 
     def _destroy(self) -> None:
         call(lib.gpum_sampler_destroy, self.handle)
 
     def reader(self, max_rows: int = 0) -> Reader:
         """Of the samples from now on. It keeps `max_rows` unread ones, or the library's default number."""
-        return create_reader(lib.gpum_sampler_create_reader, self, max_rows)
+        return create_reader(Reader, lib.gpum_sampler_create_reader, self, max_rows)
 
     def start(self) -> Self:
         """Samples each period, on a thread of the library's that needs no GIL."""

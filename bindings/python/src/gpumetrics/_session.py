@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ._calls import call, get, get_struct, wait
-from ._context import Context, c_selection, default_context
+from ._context import Context, Selection, c_selection, default_context
 from ._enums import ClockState, PassMode
 from ._errors import Error, InvalidOperationError
 from ._handle import Handle
@@ -42,9 +42,7 @@ class BaseSession(Handle):
         self._recorders: weakref.WeakSet[BaseRecorder] = weakref.WeakSet()
         self._recorders_lock = threading.RLock()
         self._next_frame = 0
-        handle = ffi.new("gpum_session*")
-        call(create, self._context.handle, desc, handle, *more_outputs)
-        self._own(handle[0])
+        self._create("gpum_session", lambda out: create(self._context.handle, desc, out, *more_outputs))
 
     def _begin[R: Recorder](self, kind: type[R], begin: Any, *arguments: Any) -> R:
         # Without the lock after a fork, where the call only fails and the lock's holder may be gone.
@@ -70,7 +68,7 @@ class BaseSession(Handle):
 
     def reader(self, max_rows: int = 0) -> Reader:
         """Of the rows that finish from now on. It keeps `max_rows` unread ones, or the library's default number."""
-        return create_reader(lib.gpum_session_create_reader, self, max_rows)
+        return create_reader(Reader, lib.gpum_session_create_reader, self, max_rows)
 
     def wait(self, timeout: float | None = None) -> bool:
         """Waits until the readers have the results of everything submitted. False after `timeout` seconds."""
@@ -110,7 +108,7 @@ class BaseSession(Handle):
             yield index
             self.end_pass()
 
-    def select(self, metrics: Iterable[str] | str) -> None:
+    def select(self, metrics: Selection) -> None:
         """For recorders and frames that begin afterwards. An error keeps the old selection."""
         self._call(lib.gpum_session_select, c_selection(metrics))
 
@@ -172,8 +170,8 @@ class _SubmittingSession(BaseSession):
 
     def submit(self, *recorders: Recorder, frame: int = 0, queue: str | None = None) -> None:
         """Says that the recorders' work is on its way. By default it is in the frame after the last that was ended."""
-        desc = new("gpum_submit_desc", **c_recorders(recorders), frame=frame, queue=c_text(queue))
         with Claim(*recorders):
+            desc = new("gpum_submit_desc", **c_recorders(recorders), frame=frame, queue=c_text(queue))
             call(lib.gpum_session_submit, self.handle, desc)
 
 
@@ -182,7 +180,7 @@ class Session(_SubmittingSession):
 
     def __init__(
         self,
-        metrics: Iterable[str] | str | None = None,
+        metrics: Selection | None = None,
         *,
         pass_mode: PassMode = PassMode.ROTATE,
         clock_source: str | None = None,
@@ -206,7 +204,7 @@ class LevelZeroSession(_SubmittingSession, DeviceSession):
         self,
         ze_context: Any,
         ze_device: Any,
-        metrics: Iterable[str] | str | None = None,
+        metrics: Selection | None = None,
         *,
         pass_mode: PassMode = PassMode.ROTATE,
         max_scopes: int = 0,

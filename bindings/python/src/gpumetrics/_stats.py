@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ._arrays import view
 from ._batch import Batch, Frame, decode_frame
-from ._calls import Callback, call, get, get_struct
+from ._calls import Callback, call, get_struct
 from ._context import Context, default_context
 from ._enums import FrameSeries, Status
 from ._errors import InvalidOperationError
@@ -118,10 +118,10 @@ class Stats(Handle):
         desc = new(
             "gpum_stats_desc",
             window_frames=window_frames,
-            flags=by_queue * lib.GPUM_STATS_BY_QUEUE | past_columns * lib.GPUM_STATS_PAST_COLUMNS,
+            flags=bool(by_queue) * lib.GPUM_STATS_BY_QUEUE | bool(past_columns) * lib.GPUM_STATS_PAST_COLUMNS,
             rename=self._rename.pointer if rename else ffi.NULL,
         )
-        self._own(get("gpum_stats", lib.gpum_stats_create, context.handle, desc), context)
+        self._create("gpum_stats", lib.gpum_stats_create, context.handle, desc, kept=context)
 
     def _destroy(self) -> None:
         call(lib.gpum_stats_destroy, self.handle)
@@ -129,6 +129,8 @@ class Stats(Handle):
     def add(self, *batches: Batch) -> None:
         """The next batches of one reader, as in `stats.add(*reader.drain())`."""
         for batch in batches:
+            if not isinstance(batch, Batch):
+                raise TypeError(f"Expected a batch, not {batch!r}. For all of a reader's: add(*reader.drain()).")
             self._rename.call(call, lib.gpum_stats_add, self.handle, batch.handle)
 
     def snapshot(self) -> Snapshot | None:

@@ -3,7 +3,7 @@
 import contextlib
 import ctypes
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntFlag
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from . import _recorder
 from ._calls import call, get, get_struct
 from ._catalog import Source
-from ._context import Context, c_selection, default_context
+from ._context import Context, Selection, c_selection, default_context
 from ._enums import PassMode
 from ._errors import Error
 from ._marshal import c_pointer, c_text, decode, new, texts
@@ -97,7 +97,7 @@ def _c_instance(instance: Any, physical_device: Any, get_instance_proc_addr: Any
 def requirements(
     instance: Any,
     physical_device: Any,
-    metrics: Iterable[str] | str | None = None,
+    metrics: Selection | None = None,
     *,
     api_version: int = 0,
     get_instance_proc_addr: Any = None,
@@ -164,7 +164,7 @@ class Session(DeviceSession):
         instance: Any,
         physical_device: Any,
         device: Any,
-        metrics: Iterable[str] | str | None = None,
+        metrics: Selection | None = None,
         *,
         enabled_features: Features = Features.NONE,
         pass_mode: PassMode = PassMode.ROTATE,
@@ -222,7 +222,9 @@ class Session(DeviceSession):
 
         `parts` makes hidden scopes of the recorders parts of reserved ones, in this submit.
         """
-        function = {1: lib.gpum_vk_queue_submit, 2: lib.gpum_vk_queue_submit2}[version]
+        if version not in (1, 2):
+            raise ValueError(f"The version must be 1 or 2, not {version!r}.")
+        function = lib.gpum_vk_queue_submit if version == 1 else lib.gpum_vk_queue_submit2
         desc = _submit_desc(recorders, frame, parts)
         with Claim(*recorders):
             call(function, self.handle, c_pointer(queue), submit_count, c_pointer(submits), c_pointer(fence), desc)
