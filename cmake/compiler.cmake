@@ -24,3 +24,11 @@ function(gpum_enable_warnings target)
         -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
         $<$<BOOL:${GPUM_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
+
+# Not in other builds, which share their objects through ccache.
+function(gpum_precompile_if_sanitized target)
+    if(GPUM_SANITIZE)
+        target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <chrono> <functional> <map> <memory> <mutex>
+            <optional> <span> <string> <thread> <unordered_map> <vector> ${ARGN})
+    endif()
+endfunction()

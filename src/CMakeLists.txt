@@ -20,11 +20,7 @@ endfunction()
 
 add_library(gpum_objects OBJECT ${sources})
 gpum_use_settings(gpum_objects)
-# Only here, since neither clang-tidy nor ccache takes GCC's precompiled headers.
-if(GPUM_SANITIZE)
-    target_precompile_headers(gpum_objects PRIVATE
-        <algorithm> <array> <atomic> <functional> <map> <memory> <mutex> <optional> <span> <string> <thread> <vector>)
-endif()
+gpum_precompile_if_sanitized(gpum_objects)
 
 function(gpum_use_pvrscope target)
     target_sources(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/sources/powervr/library.cpp)

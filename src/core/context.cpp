@@ -181,7 +181,7 @@ std::shared_ptr<IMetricsSource> Context::open_composite(const gpum_source_desc& 
     const auto terms = desc.selection != nullptr ? references_in(desc.selection) : std::vector<SelectionTerm>();
     bool only_named = !terms.empty();
     for (const SelectionTerm& term : terms) {
-        const bool names_one = !term.source().empty() && term.source().find('*') == std::string_view::npos;
+        const bool names_one = !term.source().empty() && !term.source().contains('*');
         if (names_one) named.push_back(&provider_named(term.source()));
         // A built-in formula's inputs have portable names.
         only_named = only_named && names_one && named.back()->info().type != GPUM_SOURCE_DERIVED;
@@ -196,7 +196,7 @@ std::shared_ptr<IMetricsSource> Context::open_composite(const gpum_source_desc& 
     std::vector<std::shared_ptr<IMetricsSource>> children;
     for (const auto& provider : providers_) {
         const ProviderInfo info = provider->info();
-        const bool is_named = std::ranges::find(named, provider.get()) != named.end();
+        const bool is_named = std::ranges::contains(named, provider.get());
         const bool is_of_no_use =
             !info.has_portable_names && desc.type == GPUM_SOURCE_TIME_BASED && !terms.empty() &&
             std::ranges::none_of(terms, [&](const SelectionTerm& term) { return may_match_uris_of(term, info.name); });

@@ -27,8 +27,7 @@ Uses uses_of(const ProviderInfo& source, gpum_graphics_api api) {
 
 Uses uses_of(const Context& context, const SelectionTerm& term, gpum_graphics_api api) {
     const std::string_view source = term.source();
-    if (!source.empty() && source.find('*') == std::string_view::npos)
-        return uses_of(context.provider_named(source).info(), api);
+    if (!source.empty() && !source.contains('*')) return uses_of(context.provider_named(source).info(), api);
 
     const std::string name = lower(term.name);
     Uses uses{matches_portable_metric(name),

@@ -1,6 +1,6 @@
 # One suite for every source. It uses only the public headers, so a user's own source can take it too.
 add_library(conformance_suite OBJECT catalog_test.cpp collection_test.cpp rigs.cpp ../doubles/kernel_files.cpp)
-gpum_enable_warnings(conformance_suite)
+gpum_use_test_settings(conformance_suite)
 target_link_libraries(conformance_suite PUBLIC example_cuda_common example_ze_common test_gl test_triangles ${CMAKE_DL_LIBS})
 
 add_executable(conformance_test)

@@ -87,7 +87,7 @@ std::set<std::string> measured_in(Collection& collection) {
         const std::vector<gpum_pass_metric> planned = collection.plan.pass(pass);
         for (uint32_t i = 0; i < info.column_count; ++i) {
             const gpum_column& column = gpumetrics::column_of(info, i);
-            check_cell(row, column, std::ranges::count(planned, i, &gpum_pass_metric::column) != 0);
+            check_cell(row, column, std::ranges::contains(planned, i, &gpum_pass_metric::column));
             if (std::set<std::string>{"valid", "partial", "undefined"}.contains(row.status(column.name)))
                 measured.insert(column.name);
         }

@@ -255,7 +255,7 @@ PFN_vkVoidFunction DriverWrapper::Hooks::find(const std::string& name) {
         FALLIBLE(vkResetFences),
     };
     const auto found = hooks.find(name);
-    const bool is_emulated = name.find("Calibrat") != std::string::npos;
+    const bool is_emulated = name.contains("Calibrat");
     return found != hooks.end() && (current->is_fake_ || !is_emulated) ? found->second : nullptr;
 }
 

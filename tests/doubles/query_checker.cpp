@@ -5,7 +5,7 @@
 #include <span>
 
 void QueryChecker::require(bool condition, const char* complaint) {
-    if (!condition && std::ranges::find(complaints, complaint) == complaints.end()) complaints.emplace_back(complaint);
+    if (!condition && !std::ranges::contains(complaints, complaint)) complaints.emplace_back(complaint);
 }
 
 void QueryChecker::create_pool(VkQueryPool pool, const VkQueryPoolCreateInfo& info) {

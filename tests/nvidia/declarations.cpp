@@ -47,7 +47,7 @@ template <class Ours, class Theirs> constexpr bool is_like_function = false;
 template <class OurResult, class... Ours, class TheirResult, class... Theirs>
     requires(sizeof...(Ours) == sizeof...(Theirs))
 constexpr bool is_like_function<OurResult(Ours...), TheirResult(Theirs...)> =
-    std::ranges::count(std::array{is_like<OurResult, TheirResult>(), is_like<Ours, Theirs>()...}, false) == 0;
+    !std::ranges::contains(std::array{is_like<OurResult, TheirResult>(), is_like<Ours, Theirs>()...}, false);
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-expression, misc-redundant-expression): they take types
 #define SAME(ours, theirs) static_assert(static_cast<uint64_t>(ours) == static_cast<uint64_t>(theirs))

@@ -321,7 +321,7 @@ private:
 
 int main(int argc, char** argv) {
     const std::vector<std::string_view> script(argv + 1, argv + argc);
-    const auto says = [&](std::string_view word) { return std::ranges::count(script, word) != 0; };
+    const auto says = [&](std::string_view word) { return std::ranges::contains(script, word); };
     const VkDebugUtilsMessengerCreateInfoEXT messages{VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
                                                       nullptr,
                                                       0,

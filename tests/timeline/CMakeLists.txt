@@ -2,6 +2,7 @@ set(perfetto_ui ${GPUM_TEST_TOOLS}/perfetto/lib/python3.11/site-packages/viztrac
 
 gpum_add_test_program(timeline_test
     capture_test.cpp events_test.cpp export_test.cpp macros.c perfetto_test.cpp round_trip_test.cpp specimen.cpp)
+set_source_files_properties(macros.c PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(timeline_test PRIVATE gpum::xxhash null_driver test_cli)
 add_dependencies(timeline_test example_renderer)
 target_compile_definitions(timeline_test PRIVATE

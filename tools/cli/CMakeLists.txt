@@ -4,6 +4,7 @@ target_sources(gpumetrics_cli PRIVATE injection.cpp program.cpp run.cpp)
 target_include_directories(gpumetrics_cli PRIVATE ..)
 target_link_libraries(gpumetrics_cli PRIVATE ${CMAKE_DL_LIBS})
 gpum_enable_warnings(gpumetrics_cli)
+gpum_precompile_if_sanitized(gpumetrics_cli <filesystem> <iostream> <nlohmann/json.hpp>)
 set_target_properties(gpumetrics_cli PROPERTIES OUTPUT_NAME gpumetrics)
 target_link_libraries(gpumetrics_cli PRIVATE gpumetrics::gpumetrics gpum::cli11 gpum::httplib gpum::json Threads::Threads)
 

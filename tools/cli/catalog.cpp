@@ -78,11 +78,11 @@ Source open_for(const gpumetrics::Context& context, const CommonOptions& common,
 
 void list(const gpumetrics::Context& context, const CommonOptions& common, const ListOptions& options) {
     const Source source = open_for(context, common, options);
-    const bool is_plain_text = options.pattern.find('*') == std::string::npos;
+    const bool is_plain_text = !options.pattern.contains('*');
     const std::string pattern = is_plain_text ? "*" + options.pattern + "*" : options.pattern;
     const std::vector<uint32_t> metrics = source.match_metrics(pattern.c_str());
     const std::vector<uint32_t> prototypes = source.match_prototypes(pattern.c_str());
-    if (source.info().type == GPUM_SOURCE_COMPOSITE && options.pattern.find(':') == std::string::npos) {
+    if (source.info().type == GPUM_SOURCE_COMPOSITE && !options.pattern.contains(':')) {
         mention_unavailable_sources(context, common);
     }
     // Looking it up fails, with the library's suggestions.
@@ -116,7 +116,7 @@ void describe(const gpumetrics::Context& context, const CommonOptions& common, c
     uint32_t index = GPUM_NO_INDEX;
     const bool is_prototype = gpum_source_find_prototype(source, name.c_str(), &index) == GPUM_SUCCESS;
     if (!is_prototype) {
-        if (name.find(':') == std::string::npos) mention_unavailable_sources(context, common);
+        if (!name.contains(':')) mention_unavailable_sources(context, common);
         const gpumetrics::Selection selection(source, name.c_str());
         const gpum_selection_info info = selection.info();
         if (info.column_count > 1) {

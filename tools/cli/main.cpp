@@ -299,9 +299,7 @@ int run(int argc, char** argv) {
     // A process may be on any device.
     sampling.all_devices = sampling.all_devices || serve_command.parsed() || sampling.pid != 0;
     // Level Zero reads these as it starts, which takes long enough to spare the commands that do not mention it.
-    const auto mentions_intel = [](const char* argument) {
-        return CLI::detail::to_lower(argument).find("intel") != std::string::npos;
-    };
+    const auto mentions_intel = [](const char* argument) { return CLI::detail::to_lower(argument).contains("intel"); };
     if (doctor_command.parsed() || std::any_of(argv + 1, argv + argc, mentions_intel)) {
         setenv("ZET_ENABLE_METRICS", "1", 0);
         setenv("ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE", 0);

@@ -68,8 +68,7 @@ Program::Program(const std::vector<std::string>& command) {
     const bool has_failed = read(report[0], &error, sizeof error) > 0;
     close(report[0]);
     if (!has_failed) return;
-    const bool is_here =
-        error == ENOENT && command.front().find('/') == std::string::npos && access(arguments.front(), X_OK) == 0;
+    const bool is_here = error == ENOENT && !command.front().contains('/') && access(arguments.front(), X_OK) == 0;
     throw UsageError("Cannot run '" + command.front() + "': " + std::generic_category().message(error) + "." +
                      (is_here ? " For the file in this folder, write ./" + command.front() + "." : ""));
 }

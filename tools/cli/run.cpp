@@ -180,7 +180,7 @@ void explain_nothing(const Injection& injection, const RunOptions& options, cons
 void sum_up(const gpumetrics::Context& context, const Injection& injection, const RunOptions& options,
             const std::string& name) {
     if (injection.captures.empty()) return explain_nothing(injection, options, name);
-    if (std::ranges::count(injection.captures, options.output) == 0) {
+    if (!std::ranges::contains(injection.captures, options.output)) {
         for (const std::string& path : injection.captures)
             say() << "Another run is writing '" << name << "', so this one wrote '" << path << "'.\n";
         return;

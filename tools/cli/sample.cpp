@@ -57,7 +57,7 @@ std::vector<std::string> column_names(std::span<const SampledDevice> devices) {
     for (const SampledDevice& device : devices) {
         const gpum_plan_info info = device.plan.info();
         for (uint32_t i = 0; i < info.column_count; ++i) {
-            if (std::ranges::count(names, column_of(info, i).name) == 0) names.emplace_back(column_of(info, i).name);
+            if (!std::ranges::contains(names, column_of(info, i).name)) names.emplace_back(column_of(info, i).name);
         }
     }
     return names;

@@ -58,7 +58,7 @@ void Samplers::add(const gpumetrics::Context& context, const gpum_device_id& id,
     const bool has_device = !is_same(info.device, {});
     added.identity = has_device ? identity_of(info.device) : added.source.metric(info.metric_count - 1).source;
     // Sources that need no GPU are the same for every one.
-    if (std::ranges::count(devices_, added.identity, &SampledDevice::identity) != 0) return;
+    if (std::ranges::contains(devices_, added.identity, &SampledDevice::identity)) return;
     added.name = added.identity;
     for (const gpum_device_info& device : has_device ? context.devices() : std::vector<gpum_device_info>()) {
         if (is_same(device.id, info.device)) added.name = device.name;

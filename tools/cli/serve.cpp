@@ -21,7 +21,7 @@ Address parse_address(const std::string& text) {
     const char* const end = text.data() + text.size();
     const auto parsed = std::from_chars(text.data() + (colon + 1), end, address.port);
     if (parsed.ec == std::errc{} && parsed.ptr == end && !address.host.empty() &&
-        (is_bracketed || address.host.find(':') == std::string::npos))
+        (is_bracketed || !address.host.contains(':')))
         return address;
     throw UsageError("--listen: '" + text + "' is not an address such as 127.0.0.1:9464 or [::1]:9464.");
 }
@@ -34,7 +34,7 @@ bool serve(const gpumetrics::Context& context, const CommonOptions& common, cons
     Samplers samplers(context, common, options);
     Exposition exposition(samplers.devices(), options.pid);
     const MetricsServer server(host, port, [&] { return exposition.text(); });
-    const bool needs_brackets = host.find(':') != std::string::npos;
+    const bool needs_brackets = host.contains(':');
     std::cerr << "Serving http://" + (needs_brackets ? '[' + host + ']' : host) + ':' + std::to_string(server.port()) +
                      "/metrics\n";
     return samplers.run([&](size_t device, const gpumetrics::Batch& batch) { exposition.add(device, batch); },

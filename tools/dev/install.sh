@@ -27,6 +27,11 @@ as_root() {
     fi
 }
 
+require_toolchain() {
+    command -v cmake >/dev/null || fail "This needs CMake 4.4 on the PATH."
+    command -v "${CXX:-c++}" >/dev/null || fail "This needs GCC 16 on the PATH, or in CC and CXX."
+}
+
 install_packages() {
     if ! command -v apt-get >/dev/null; then
         echo "./dev: This system has no apt-get. If the build fails, install its equivalents of: $*" >&2

@@ -168,7 +168,7 @@ gpum_queries kind_of_query(uintptr_t target) {
     constexpr uintptr_t first_statistic = 0x82EE;
     constexpr uintptr_t last_statistic = 0x82F7;
     if (target == time_elapsed) return GPUM_QUERIES_ELAPSED_TIME;
-    if (std::ranges::count(samples_passed, target) != 0) return GPUM_QUERIES_OCCLUSION;
+    if (std::ranges::contains(samples_passed, target)) return GPUM_QUERIES_OCCLUSION;
     const bool is_statistic = target == geometry_invocations || (target >= first_statistic && target <= last_statistic);
     return is_statistic ? gpum_queries{GPUM_QUERIES_STATISTICS} : 0;
 }

@@ -106,7 +106,7 @@ AmendedDeviceInfo::AmendedDeviceInfo(const VkDeviceCreateInfo& given, const gpum
             GPUM_VK_FEATURE_MESH_SHADER_QUERIES, [&] { return writable<Mesh>(mesh->sType); }, &Mesh::meshShaderQueries);
 
     for (const std::string_view name : std::span(needs.extensions, needs.extension_count)) {
-        if (name != VK_EXT_MESH_SHADER_EXTENSION_NAME && std::ranges::count(extensions_, name) == 0)
+        if (name != VK_EXT_MESH_SHADER_EXTENSION_NAME && !std::ranges::contains(extensions_, name))
             extensions_.push_back(name.data());
     }
     info_.enabledExtensionCount = static_cast<uint32_t>(extensions_.size());

@@ -52,9 +52,7 @@ class Submit {
 public:
     Submit(Device& device, VkQueue queue) : device_(device), handle_(queue), queue_(device.queue_of(queue)) {}
 
-    [[nodiscard]] bool has(const CommandBuffer& commands) const {
-        return std::ranges::count(measured_, &commands) != 0;
-    }
+    [[nodiscard]] bool has(const CommandBuffer& commands) const { return std::ranges::contains(measured_, &commands); }
     [[nodiscard]] bool has_work() const { return has_work_; }
     [[nodiscard]] bool draws() const { return draws_; }
 

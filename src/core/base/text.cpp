@@ -146,7 +146,7 @@ std::string suggest(std::string_view name, std::span<const std::string_view> can
     std::vector<std::pair<size_t, std::string_view>> close;
     for (const std::string_view candidate : candidates) {
         const std::string text = lower(candidate);
-        const bool contains = wanted.size() > 2 && text.find(wanted) != std::string::npos;
+        const bool contains = wanted.size() > 2 && text.contains(wanted);
         // Someone who leaves out the source still means this metric.
         const std::string_view tail = std::string_view(text).substr(text.find(':') + 1);
         const size_t distance = std::min(edit_distance(wanted, text), edit_distance(wanted, tail) + 1);

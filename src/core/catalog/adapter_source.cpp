@@ -14,8 +14,7 @@ InstanceView view_of(const Instance& instance) { return {&instance.metric, insta
 // A driver's name may hold the characters that separate the parts of a selection.
 std::string to_uri_part(std::string_view name) {
     std::string part = to_valid_utf8(trim(name));
-    std::ranges::replace_if(
-        part, [](char c) { return std::string_view(" \t\r\n,;?&@*/=(){}[]").find(c) != std::string_view::npos; }, '_');
+    std::ranges::replace_if(part, [](char c) { return std::string_view(" \t\r\n,;?&@*/=(){}[]").contains(c); }, '_');
     return part;
 }
 

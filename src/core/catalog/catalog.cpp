@@ -47,7 +47,7 @@ std::span<const uint32_t> MetricList::namesakes(std::string_view name) const {
 }
 
 std::vector<uint32_t> MetricList::match(std::string_view pattern) const {
-    const bool names_group = pattern.find('/') != std::string_view::npos;
+    const bool names_group = pattern.contains('/');
     std::vector<uint32_t> matches;
     for (uint32_t i = 0; i < size(); ++i) {
         const Metric& metric = metrics_[i];
@@ -128,7 +128,7 @@ void Catalog::refuse_unknown(std::string_view what, std::string_view name) const
     std::string suggestion = suggest(name, names);
     if (metrics_.find(name.substr(0, name.find_first_of("+/(")))) suggestion = " Give a formula a name: x=a/b.";
     const std::string source = lower(name.substr(0, name.find(':') + 1));
-    if (source.find('*') == std::string::npos && !source.empty() &&
+    if (!source.contains('*') && !source.empty() &&
         std::ranges::none_of(names, [&](std::string_view known) { return known.starts_with(source); }))
         suggestion = " That source is not part of this one. To have it, create this one with the same `selection`.";
     if (!name.empty() && is_digit(name.front()))

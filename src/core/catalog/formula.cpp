@@ -112,8 +112,7 @@ private:
         const auto is_in_name = [](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '.' || c == ':'; };
         while (at_ < text_.size() && is_in_name(text_[at_])) ++at_;
         const std::string_view name = text_.substr(start, at_ - start);
-        const bool may_be_cut_short =
-            text_.substr(at_).find_first_of("/?-") == 0 && name.find(':') != std::string::npos;
+        const bool may_be_cut_short = text_.substr(at_).find_first_of("/?-") == 0 && name.contains(':');
         if (!accept('('))
             return operand(name, start, may_be_cut_short ? " Put a URI that has /, ? or - in {braces}." : "");
 

@@ -23,7 +23,7 @@ struct SelectionTerm {
     std::string_view text; // All of the entry.
 
     [[nodiscard]] bool is_formula() const { return !definition.empty(); }
-    [[nodiscard]] bool is_pattern() const { return name.find('*') != std::string_view::npos; }
+    [[nodiscard]] bool is_pattern() const { return name.contains('*'); }
     // The source that a URI names; empty for a portable name.
     [[nodiscard]] std::string_view source() const {
         const size_t colon = name.find(':');

@@ -23,7 +23,7 @@ constexpr size_t max_items_searched = 64;
 
 constexpr size_t few_passes = 8;
 
-bool holds(const Pass& pass, uint32_t item) { return std::ranges::find(pass, item, &Placed::item) != pass.end(); }
+bool holds(const Pass& pass, uint32_t item) { return std::ranges::contains(pass, item, &Placed::item); }
 
 } // namespace
 

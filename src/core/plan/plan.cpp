@@ -272,7 +272,7 @@ private:
             // Inputs that must stay together may each have fitted alone.
             packing::Pass first = passes.front();
             for (const packing::Placed placed : passes[index]) {
-                if (std::ranges::find(first, placed.item, &packing::Placed::item) != first.end()) continue;
+                if (std::ranges::contains(first, placed.item, &packing::Placed::item)) continue;
                 Obstacle obstacle = packer.obstacle(first, placed);
                 if (obstacle.kind == Obstacle::Kind::none) {
                     first.push_back(placed);

@@ -64,7 +64,7 @@ bool has_steady_counter() {
         return false;
     // The kernel takes it off this list if it finds the processors out of step.
     const std::string sources = read_small_file("/sys/devices/system/clocksource/clocksource0/available_clocksource");
-    return sources.empty() || std::ranges::count(split(sources, " \n"), "tsc") != 0;
+    return sources.empty() || std::ranges::contains(split(sources, " \n"), "tsc");
 #else
     return false;
 #endif

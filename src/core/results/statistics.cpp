@@ -269,7 +269,7 @@ void Statistics::list_columns() {
     out.keys = keys_of(out.selection);
     out.columns.assign(out.selection->visible_columns().begin(), out.selection->visible_columns().end());
     for (size_t key = 0; key < past_columns_.size(); ++key) {
-        if (std::ranges::find(keys_, key) != keys_.end()) continue;
+        if (std::ranges::contains(keys_, key)) continue;
         out.keys.push_back(key);
         out.columns.push_back(past_columns_[key].first);
     }

@@ -77,10 +77,10 @@ void MeterBank::drain() {
 void MeterBank::move_to(uint32_t next) {
     const std::vector<Station*>& before = passes_[std::exchange(pass_, next)];
     for (Station* station : before) {
-        if (std::ranges::count(passes_[next], station) == 0) station->meter->stop();
+        if (!std::ranges::contains(passes_[next], station)) station->meter->stop();
     }
     for (Station* station : passes_[next]) {
-        if (station->failure != GPUM_STATUS_VALID || std::ranges::count(before, station) == 0) start(*station);
+        if (station->failure != GPUM_STATUS_VALID || !std::ranges::contains(before, station)) start(*station);
     }
 }
 

@@ -19,7 +19,7 @@ Program::Program(std::shared_ptr<const Plan> plan, Backend& backend, uint32_t ma
             (known != shares.end() ? *known : shares.emplace_back(Share{adapter})).entries.push_back(entry);
         }
         for (const Share& share : shares) {
-            if (std::ranges::find(claimed, share.adapter) != claimed.end()) continue;
+            if (std::ranges::contains(claimed, share.adapter)) continue;
             share.adapter->claim(share.entries);
             claimed.push_back(share.adapter);
         }

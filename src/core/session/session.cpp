@@ -94,7 +94,7 @@ void Session::start(Recorder& recorder, std::unique_lock<BriefMutex>& lock) {
     const bool paused = is_paused_;
     // A program that counts in some of its recorders knows how to.
     if (recorder.traits.counts && advice_given_.empty()) advice_given_.push_back(QueryPlan::does_not_count);
-    const bool advises = queries->advice != nullptr && std::ranges::count(advice_given_, queries->advice) == 0;
+    const bool advises = queries->advice != nullptr && !std::ranges::contains(advice_given_, queries->advice);
     if (advises) advice_given_.push_back(queries->advice);
     lock.unlock();
     if (advises) {
@@ -258,7 +258,7 @@ void Session::check_executions(const Submission& submission, uint32_t queue) con
         const uint32_t pinned = execution.recording->pinned_queue;
         if (pinned == GPUM_NO_INDEX || pinned == queue) continue;
         for (const Submission* earlier : queues_[pinned].in_flight) {
-            if (std::ranges::count(earlier->executions, execution.recording, &Execution::recording) == 0) continue;
+            if (!std::ranges::contains(earlier->executions, execution.recording, &Execution::recording)) continue;
             fail(GPUM_ERROR_BUSY, "A recorder's last submit, to ", quoted(queues_[pinned].name),
                  ", has not given its results. Call gpum_session_wait before it moves to another queue.");
         }

@@ -55,7 +55,7 @@ void SessionCatalog::open_named(std::string_view name) {
 std::shared_ptr<const Plan> SessionCatalog::plan(std::string_view text, gpum_pass_mode mode) {
     for (const SelectionTerm& term : references_in(text)) {
         const std::string_view source = term.source();
-        if (source.find('*') != std::string_view::npos) {
+        if (source.contains('*')) {
             open_matching(source);
         } else if (!source.empty()) {
             open_named(lower(source));

@@ -39,7 +39,7 @@ void Session::check_pass(uint64_t frame_number, uint32_t pass) {
     }
     if (pass == 0) {
         check_is_open(frame_number, GPUM_ERROR_INVALID_PARAMETER);
-        if (std::ranges::find(frames_, frame_number, &Frame::number) == frames_.end()) return;
+        if (!std::ranges::contains(frames_, frame_number, &Frame::number)) return;
         fail(GPUM_ERROR_INVALID_PARAMETER, "Frame ", frame_number,
              " has submits from outside the passes. Replay a later one.");
     }

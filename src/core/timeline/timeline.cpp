@@ -51,7 +51,7 @@ Timeline::Timeline(std::shared_ptr<Context> context, const gpum_timeline_desc& d
         dropped_ = 0;
         std::vector<std::string> opened;
         for (const std::string_view name : split(or_empty(desc.activity), ",")) {
-            if (std::ranges::count(opened, lower(name)) != 0) continue;
+            if (std::ranges::contains(opened, lower(name))) continue;
             opened.push_back(lower(name));
             const auto lock = context_->lock_catalogs();
             feeds_.push_back(context_->open_activity(name));

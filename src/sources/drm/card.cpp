@@ -143,7 +143,7 @@ const KnownDriver* Card::known_driver() const {
 
 bool Card::owns(const Usage& usage, std::string_view node) const {
     if (!usage.pci_address.empty() && !pci_address.empty()) return usage.pci_address == pci_address;
-    if (std::ranges::count(nodes, node) != 0) return true;
+    if (std::ranges::contains(nodes, node)) return true;
     return !usage.driver.empty() && pci_address.empty() &&
            (usage.driver == driver || (driver.empty() && foreign_nodes.empty()));
 }

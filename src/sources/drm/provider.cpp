@@ -115,7 +115,7 @@ public:
 private:
     // Unless a sensor has it.
     void add(GroupSpec& group, MetricSpec metric, Tap tap) {
-        if (std::ranges::count(groups_[0].metrics, metric.key, &MetricSpec::key) != 0) return;
+        if (std::ranges::contains(groups_[0].metrics, metric.key, &MetricSpec::key)) return;
         metric.id = metric.ordinal = static_cast<uint32_t>(subject_.taps.size());
         metric.needs_window = metric.needs_window || tap.kind == Tap::Kind::load;
         group.metrics.push_back(std::move(metric));

@@ -46,9 +46,9 @@ ProcessFiles files_of(const std::string& process_folder, std::span<const std::st
     for (const std::string& descriptor : descriptors.names) {
         OpenFile file{.link = concat(process_folder, "/fd/", descriptor)};
         const std::string target = platform::read_link(file.link);
-        const bool is_node = target.find("/dri/") != std::string::npos || target.find("/accel/") != std::string::npos;
+        const bool is_node = target.contains("/dri/") || target.contains("/accel/");
         file.node = target.substr(target.rfind('/') + 1);
-        if ((!target.empty() && !is_node) || std::ranges::count(skipped_nodes, file.node) != 0) continue;
+        if ((!target.empty() && !is_node) || std::ranges::contains(skipped_nodes, file.node)) continue;
         file.path = concat(process_folder, "/fdinfo/", descriptor);
         const std::string text = platform::read_small_file(file.path);
         // Some kernels list the descriptors of a process that they show nothing else of.

@@ -25,7 +25,7 @@ void set_meaning(MetricSpec& metric, const Counter& counter) {
         metric.ordinal |= per_ns_flag;
     }
     const bool adds_up = counter.type <= CounterType::throughput && !metric.unit.empty() &&
-                         metric.unit.find('/') == std::string::npos && metric.unit != "percent" && metric.unit != "MHz";
+                         !metric.unit.contains('/') && metric.unit != "percent" && metric.unit != "MHz";
     metric.aggregation = adds_up ? GPUM_AGGREGATION_SUM : GPUM_AGGREGATION_MEAN;
     metric.storage = adds_up && !counter.is_float ? GPUM_STORAGE_U64 : GPUM_STORAGE_F64;
     metric.kind = adds_up ? GPUM_KIND_COUNT : GPUM_KIND_GENERIC;

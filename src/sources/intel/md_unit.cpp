@@ -84,7 +84,7 @@ void MdUnit::list_set(md::Set& set) {
         for (const Uses use : all_uses) uses |= (params.apis & whole.apis & api_of(use)) != 0 ? use : 0;
         if (uses != 0) listed.add(describe(params, uses));
     }
-    if (std::ranges::count(listed.counters, time_symbol, &Counter::symbol) == 0) return;
+    if (!std::ranges::contains(listed.counters, time_symbol, &Counter::symbol)) return;
     sets.push_back(std::move(listed));
     listed_.push_back(&set);
 }

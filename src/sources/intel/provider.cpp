@@ -14,7 +14,7 @@ public:
         Probe state;
         // Opening one takes many milliseconds, and a source is likely to follow.
         std::shared_ptr<Unit> unit = open_unit(device, state);
-        if (unit && std::ranges::count(units_, unit) == 0) units_.push_back(std::move(unit));
+        if (unit && !std::ranges::contains(units_, unit)) units_.push_back(std::move(unit));
         return state;
     }
 

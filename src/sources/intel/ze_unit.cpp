@@ -86,7 +86,7 @@ void ZeUnit::list_group(ze::Handle group) {
     const ze::GroupProperties properties = properties_of(group);
     const Uses uses = uses_of(properties.sampling);
     std::vector<Counter> counters = counters_of(group, uses);
-    if (uses == 0 || std::ranges::count(counters, time_symbol, &Counter::symbol) == 0) return;
+    if (uses == 0 || !std::ranges::contains(counters, time_symbol, &Counter::symbol)) return;
 
     // Each media unit has sets of the same names as the others'.
     const std::string symbol = text_of(properties.name);

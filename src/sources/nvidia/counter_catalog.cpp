@@ -165,14 +165,14 @@ void CounterCatalog::specialize(const Metric& prototype, Instance& instance) con
     metric.description =
         trim(concat(or_empty(properties.description), " (hardware unit: ", or_empty(properties.hardware_unit), ")"));
     metric.unit = unit_from(or_empty(properties.unit));
-    if (suffix.find(".pct") != std::string::npos) metric.unit = "percent";
-    if (suffix.find(".per_") != std::string::npos) metric.unit += suffix.ends_with("second") ? "/s" : "/cycle";
+    if (suffix.contains(".pct")) metric.unit = "percent";
+    if (suffix.contains(".per_")) metric.unit += suffix.ends_with("second") ? "/s" : "/cycle";
     const bool adds_up = suffix == ".sum" || suffix == ".avg";
     metric.aggregation = adds_up ? GPUM_AGGREGATION_SUM : GPUM_AGGREGATION_MEAN;
     metric.kind = adds_up ? GPUM_KIND_COUNT : GPUM_KIND_GENERIC;
     if (metric.unit == "ns") metric.kind = GPUM_KIND_DURATION;
     // Only a share of the peak is bounded: a ratio of two counts may pass 100%.
-    if (suffix.find(".pct_of") != std::string::npos) metric.kind = GPUM_KIND_PERCENT;
+    if (suffix.contains(".pct_of")) metric.kind = GPUM_KIND_PERCENT;
 }
 
 uint32_t CounterCatalog::passes_for(std::span<const Metric* const> metrics) {

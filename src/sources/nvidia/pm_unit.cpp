@@ -61,12 +61,10 @@ void PmUnit::join(PmClient& client) {
     for (const PmClient* other : clients_) {
         interval_ns = std::min(interval_ns, other->interval_ns);
         for (const std::string& name : other->config->metrics()) {
-            if (std::ranges::count(wanted, name) == 0) wanted.push_back(name);
+            if (!std::ranges::contains(wanted, name)) wanted.push_back(name);
         }
     }
-    const auto is_collected = [&](const std::string& name) {
-        return std::ranges::count(config_->metrics(), name) != 0;
-    };
+    const auto is_collected = [&](const std::string& name) { return std::ranges::contains(config_->metrics(), name); };
     const bool is_ready = is_started_ && interval_ns >= interval_ns_ && std::ranges::all_of(wanted, is_collected);
     std::shared_ptr<CounterConfig> config = is_ready ? config_ : client.config;
     if (!is_ready && wanted != config->metrics()) config = std::make_shared<CounterConfig>(chip_, wanted);

@@ -34,7 +34,7 @@ public:
         for (const uint32_t ordinal : ordinals) wanted_.push_back(api_.counters[ordinal]);
         for (uint32_t i = 0; i < api_.counters.size(); ++i) {
             const Counter& guard = api_.counters[i];
-            if (guard.limit && guard.group == wanted_.front().group && std::ranges::find(ordinals, i) == ordinals.end())
+            if (guard.limit && guard.group == wanted_.front().group && !std::ranges::contains(ordinals, i))
                 wanted_.push_back(guard);
         }
         values_.resize(wanted_.size());

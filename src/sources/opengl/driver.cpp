@@ -29,8 +29,8 @@ Driver::Driver(gpum_gl_get_proc_address get_proc_address, void* (*get_current_co
         load(gl.push_debug_group, concat("glPushDebugGroup", is_es ? "KHR" : ""));
         load(gl.pop_debug_group, concat("glPopDebugGroup", is_es ? "KHR" : ""));
     }
-    is_mesa_intel = vendor.starts_with("Intel") && version.find("Mesa") != std::string::npos;
-    needs_flush_to_time = renderer.find("llvmpipe") != std::string::npos;
+    is_mesa_intel = vendor.starts_with("Intel") && version.contains("Mesa");
+    needs_flush_to_time = renderer.contains("llvmpipe");
 }
 
 gpum_device_id Driver::device_id() const {

@@ -24,7 +24,7 @@ constexpr const char* install_driver =
 
 bool lists(const char* extensions, std::string_view name) {
     const std::vector<std::string_view> names = split(or_empty(extensions), " ");
-    return std::ranges::find(names, name) != names.end();
+    return std::ranges::contains(names, name);
 }
 
 class Egl {

@@ -87,7 +87,7 @@ bool Connection::list_counters() {
 void Connection::mark_standard_counters(std::span<const api::Definition> definitions) {
     std::vector<uint32_t> seen;
     for (const api::Definition& definition : definitions) {
-        if (std::ranges::count(seen, definition.group) != 0) continue;
+        if (std::ranges::contains(seen, definition.group)) continue;
         seen.push_back(definition.group);
         const std::vector<uint32_t> present = counters_in_reading(definition.group);
         for (uint32_t standard = 0; standard < standard_counters; ++standard) {

@@ -10,13 +10,13 @@ namespace {
 
 bool has_word(std::string_view key, std::initializer_list<std::string_view> words) {
     return std::ranges::any_of(split(key, "_"),
-                               [&](std::string_view word) { return std::ranges::find(words, word) != words.end(); });
+                               [&](std::string_view word) { return std::ranges::contains(words, word); });
 }
 
 // Both of Intel's modules are often loaded, and then both have their sysctl.
 bool has_no_device(const char* driver) {
     const platform::Directory bound = platform::list_directory(concat("/sys/bus/pci/drivers/", driver));
-    const auto is_pci_address = [](const std::string& name) { return name.find(':') != std::string::npos; };
+    const auto is_pci_address = [](const std::string& name) { return name.contains(':'); };
     return bound.state == platform::Directory::State::listed && std::ranges::none_of(bound.names, is_pci_address);
 }
 
@@ -39,8 +39,7 @@ MetricSpec describe(std::string_view name, std::string_view description, std::st
     constexpr std::array levels{"percent", "Hz", "bytes/s", "W", "V", "A", "K"};
     // A wrong guess this way costs a value; the other way it would give a wrong one.
     const bool adds_up =
-        std::ranges::find(levels, metric.unit) == levels.end() && storage != GPUM_STORAGE_F32 &&
-        storage != GPUM_STORAGE_BOOL &&
+        !std::ranges::contains(levels, metric.unit) && storage != GPUM_STORAGE_F32 && storage != GPUM_STORAGE_BOOL &&
         !has_word(metric.key, {"avg", "average", "max", "maximum", "peak", "per", "rate", "ratio", "utilization"});
     metric.aggregation = adds_up ? GPUM_AGGREGATION_SUM : GPUM_AGGREGATION_MEAN;
     metric.kind = adds_up ? GPUM_KIND_COUNT : GPUM_KIND_GENERIC;

@@ -127,7 +127,7 @@ void IntelReports::after_switch() {
 
 bool IntelReports::configure(VkQueue queue) {
     std::unique_lock lock(mutex_);
-    if (std::ranges::count(configured_, queue) != 0) return true;
+    if (std::ranges::contains(configured_, queue)) return true;
     if (device_.vk.vkQueueSetPerformanceConfigurationINTEL(queue, configuration_) == VK_SUCCESS) {
         configured_.push_back(queue);
         return true;

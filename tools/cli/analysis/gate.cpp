@@ -13,7 +13,7 @@ namespace {
 
 bool is_software(const std::string& device) {
     return std::ranges::any_of(std::array{"llvmpipe", "softpipe", "SwiftShader", "Microsoft Basic Render"},
-                               [&](const char* name) { return device.find(name) != std::string::npos; });
+                               [&](const char* name) { return device.contains(name); });
 }
 
 bool is_count(const gpum_column& column) {

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Usage: tidy.sh CLANG_VERSION BUILD_FOLDER FILE... Runs clang-tidy with the standard headers precompiled, which halves its time.
+set -euo pipefail
+export clang=$1 work=$2/tidy
+mkdir -p "$work"
+# Clang cannot read GCC's precompiled headers.
+sed -E 's/ -Winvalid-pch -include [^ ]+//' "$2/compile_commands.json" >"$work/compile_commands.json"
+shift 2
+
+printf '#include <%s>\n' algorithm array atomic chrono condition_variable deque filesystem functional iostream map memory \
+    mutex numeric optional random ranges set span sstream string thread unordered_map vector >"$work/standard.hpp"
+printf '#include %s\n' '"standard.hpp"' '<catch2/catch.hpp>' >"$work/catch.hpp"
+for header in standard catch; do
+    "clang++-$clang" -std=c++23 -O0 -fPIC -fpch-instantiate-templates -xc++-header "$work/$header.hpp" -o "$work/$header.pch"
+done
+work=$(realpath "$work")
+
+tidy() {
+    local header=standard options=()
+    if [[ $1 == *_test.cpp ]]; then header=catch; fi
+    if [[ $1 == *.cpp ]]; then options=(--extra-arg={-O0,-fPIC,-include-pch,"$work/$header.pch"}); fi
+    "clang-tidy-$clang" -p "$work" --quiet "${options[@]}" "$1"
+}
+export -f tidy
+# shellcheck disable=SC2016
+printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy "$0"' 2> >(grep -v ' generated\.$' >&2)
