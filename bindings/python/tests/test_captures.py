@@ -48,6 +48,9 @@ def test_bad_files_raise(tmp_path):
         Capture(tmp_path / "missing/out.gpum")
     with pytest.raises(TypeError, match="binary"):
         Capture(io.StringIO())
+    with pytest.raises(TypeError, match="sampler"):
+        Capture(tmp_path / "out", "simulated:triangles")
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_an_export_reports_progress(data, tmp_path):
@@ -99,9 +102,10 @@ def test_each_frame_has_the_whole_file_and_tells_its_streams_apart(sampler, tmp_
         gpumetrics.mark("mark")
     file = CaptureFile(tmp_path / "out")
     for _ in range(2):
-        rows = file.to_pandas().sort_values("stream", kind="stable")
+        rows = file.to_pandas().sort_values("stream_kind", key=lambda kinds: kinds.astype(str))
         assert rows["stream_kind"].tolist() == ["sampler", "session", "session"]
         assert rows["simulated:triangles"].isna().tolist() == [False, True, True]
+        assert rows["stream"].nunique() == 2
         assert set(rows["process_id"]) == {os.getpid()}
         events = file.events_to_pandas()[["name", "process_id", "thread_id"]]
         assert events.to_numpy().tolist() == [["mark", os.getpid(), threading.get_native_id()]]

@@ -31,7 +31,13 @@ def test_an_error_has_the_librarys_code_and_message(source):
 
 @pytest.mark.parametrize(
     ("key", "error"),
-    [("a\0b", ValueError), ("\ud800", UnicodeError), (-1, gpumetrics.NotFoundError), (1.5, TypeError), (9999, gpumetrics.Error)],
+    [
+        ("a\0b", ValueError),
+        ("\ud800", UnicodeError),
+        (-1, gpumetrics.NotFoundError),
+        (1.5, TypeError),
+        (9999, gpumetrics.Error),
+    ],
 )
 def test_bad_arguments_raise(source, key, error):
     with pytest.raises(error):
@@ -98,6 +104,8 @@ def test_listed_metrics_are_a_selection():
         (lambda: gpumetrics.Sampler("process.*", period=float("inf")), ValueError, "seconds"),
         (lambda: gpumetrics.Sampler("process.*", period="1"), TypeError, "seconds"),
         (lambda: gpumetrics.Sampler("process.*", source="process"), TypeError, "Source"),
+        (lambda: gpumetrics.Source(context=1), TypeError, "Context"),
+        (lambda: gpumetrics.Source.composite("simulated"), TypeError, "Source"),
         (lambda: gpumetrics.Source(device=0), TypeError, "devices"),
         (lambda: gpumetrics.Source(process_id="1"), TypeError, "process_id"),
         (lambda: gpumetrics.Timeline(buffer_bytes=-1), ValueError, "buffer_bytes"),

@@ -82,6 +82,7 @@ def test_interned_reserved_hidden_and_paused_scopes(session, recorder, finish):
         (None, {}, TypeError),
         ("a\0", {}, ValueError),
         ("a", {"tag": -1}, ValueError),
+        ("a", {"parent": "b"}, TypeError),
         ("a", {"colour": 1}, TypeError),
         ("a", {"boundary": 3}, gpumetrics.InvalidParameterError),
     ],

@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import random
 import signal
@@ -8,6 +9,7 @@ import time
 import pytest
 
 import gpumetrics
+from support import record_frame, scopes_of
 
 
 @pytest.fixture
@@ -55,12 +57,18 @@ def test_iteration_ends_when_another_thread_closes_the_sampler(sampler):
 def interrupt(action, times):
     """Raises KeyboardInterrupt at a random point of a loop around `action`, again and again."""
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    for _ in range(times):
-        with contextlib.suppress(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_REAL, random.uniform(2e-5, 3e-4))
-            while True:
-                action()
-    signal.signal(signal.SIGALRM, previous)
+    gc.collect()
+    gc.disable()  # A finalizer would swallow the exception.
+    try:
+        for _ in range(times):
+            with contextlib.suppress(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, random.uniform(2e-5, 3e-4))
+                while True:
+                    action()
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+        gc.enable()
 
 
 def test_ctrl_c_leaves_nothing_locked():
@@ -71,6 +79,14 @@ def test_ctrl_c_leaves_nothing_locked():
         interrupt(recorder.share_timestamp, 300)
         with recorder.scope("still works"):
             pass
+
+
+def test_frames_go_on_after_ctrl_c():
+    with gpumetrics.Session("simulated:triangles") as session:
+        interrupt(session.end_frame, 100)
+        reader = session.reader()
+        record_frame(session, "draw")
+    assert [row.values for row in scopes_of(reader)] == [{"simulated:triangles": 20_000}]
 
 
 def test_ctrl_c_leaves_no_zone_open():

@@ -6,7 +6,7 @@ from ._marshal import text as _text
 from ._native import Scope, Zone, mark, next_zone, value, zone
 lazy from . import vulkan
 lazy from ._batch import Batch, Event, Frame, Row, Stream, SubmitRecord, Track
-lazy from ._capture import Capture, CaptureFile, CaptureInfo, FileInfo, FlightRecorder
+lazy from ._capture import BaseCapture, Capture, CaptureFile, CaptureInfo, FileInfo, FlightRecorder
 lazy from ._catalog import Group, Instance, Metric, Option, OptionRange, Prototype, Reading, Source, SourceInfo
 lazy from ._context import Context, Device, DeviceId, Provider, Selection, default_context, devices, providers
 lazy from ._cuda import CudaSession
@@ -74,6 +74,7 @@ __all__ = [
     "Aggregation",
     "Availability",
     "BadFileError",
+    "BaseCapture",
     "BaseRecorder",
     "BaseSession",
     "Batch",

@@ -9,11 +9,11 @@ from typing import Any, Protocol, runtime_checkable
 
 from ._batch import Batch
 from ._calls import Callback, call, get_struct
-from ._context import Context, default_context
+from ._context import Context, or_default
 from ._enums import Codec, ExportFormat, Result
 from ._events import Timeline
 from ._handle import Handle
-from ._marshal import StrPath, c_path, c_text, decode, elements, nanoseconds, new, text
+from ._marshal import StrPath, c_path, c_text, decode, elements, expect, nanoseconds, new, text
 from ._reader import Reader, warn_of_loss
 from ._sampler import Sampler
 from ._session import BaseSession
@@ -81,6 +81,19 @@ def _writing_to(file: Writable) -> Callable[[Any, Any, int], int]:
     return write
 
 
+def _adder_of(item: object) -> Any:
+    match item:
+        case BaseSession():
+            return lib.gpum_capture_add_session
+        case Sampler():
+            return lib.gpum_capture_add_sampler
+        case Timeline():
+            return lib.gpum_capture_add_timeline
+        case Batch():
+            return lib.gpum_capture_add_batch
+    raise TypeError(f"Expected a session, a sampler, a timeline or a batch, not {item!r}.")
+
+
 # Of open captures. In a cycle with its capture, a file could otherwise be finalized first.
 _outputs: dict[int, object] = {}
 
@@ -98,10 +111,12 @@ class BaseCapture(Handle):
         context: Context | None,
         **fields: Any,
     ) -> None:
-        context = context or default_context()
+        context = or_default(context)
+        for producer in producers:  # Before the file is touched.
+            _adder_of(producer)
         self._output = _Output(output)
         self._subject = os.fsdecode(output) if isinstance(output, str | bytes | os.PathLike) else None
-        pairs = [(c_text(name), c_text(value)) for name, value in (properties or {}).items()]
+        pairs = [(c_text(expect(str, name)), c_text(expect(str, value))) for name, value in (properties or {}).items()]
         desc = new(
             "gpum_capture_desc",
             output=self._output.fields,
@@ -128,17 +143,8 @@ class BaseCapture(Handle):
 
     def add(self, *items: BaseSession | Sampler | Timeline | Batch) -> None:
         """Takes all their results from now on, and keeps them from being collected. A batch is encoded at once."""
-        functions = {
-            BaseSession: lib.gpum_capture_add_session,
-            Sampler: lib.gpum_capture_add_sampler,
-            Timeline: lib.gpum_capture_add_timeline,
-            Batch: lib.gpum_capture_add_batch,
-        }
         for item in items:
-            function = next((function for kind, function in functions.items() if isinstance(item, kind)), None)
-            if function is None:
-                raise TypeError(f"Expected a session, a sampler, a timeline or a batch, not {item!r}.")
-            self._output.call(function, self.handle, item.handle)
+            self._output.call(_adder_of(item), self.handle, item.handle)
             if not isinstance(item, Batch):
                 self._kept.append(item)
 
@@ -197,7 +203,7 @@ class CaptureFile(Reader):
     _is_at_start = True
 
     def __init__(self, source: str | os.PathLike[str] | Buffer, *, context: Context | None = None) -> None:
-        self._context = context or default_context()
+        self._context = or_default(context)
         self._source: Path | bytes
         if isinstance(source, str | os.PathLike):
             self._subject = os.fspath(source)

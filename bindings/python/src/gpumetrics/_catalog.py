@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, SupportsIndex
 
 from ._arrays import Value, value_of
 from ._calls import call, get, get_struct
-from ._context import Context, Device, DeviceId, Selection, c_device, c_selection, default_context, joined
+from ._context import Context, Device, DeviceId, Selection, c_device, c_selection, joined, or_default
 from ._cupti import load_cupti_for
 from ._enums import (
     Aggregation,
@@ -23,7 +23,7 @@ from ._enums import (
 )
 from ._errors import NotFoundError
 from ._handle import Handle
-from ._marshal import c_text, decode, decode_array, new
+from ._marshal import c_text, decode, decode_array, expect, new
 from ._plan import Column, Plan, copy_plan
 from .raw import ffi, lib
 
@@ -149,7 +149,7 @@ class Source(Handle):
         chip: str | None = None,
         context: Context | None = None,
     ) -> None:
-        context = context or default_context()
+        context = or_default(context)
         selection = None if selection is None else joined(selection)
         desc = new(
             "gpum_source_desc",
@@ -170,7 +170,7 @@ class Source(Handle):
     @classmethod
     def composite(cls, *children: Source) -> Source:
         """Joins sources of one context and device."""
-        handles = [child.handle for child in children]
+        handles = [expect(Source, child).handle for child in children]
         return cls._adopt(get("gpum_source", lib.gpum_source_create_composite, handles, len(handles)), *children)
 
     def _destroy(self) -> None:

@@ -13,7 +13,7 @@ from ._cupti import load_packaged_cupti
 from ._enums import Availability, DeviceType, GraphicsApi, LogLevel, SourceType
 from ._errors import NoMetricsError
 from ._handle import Handle
-from ._marshal import StrPath, c_path, c_pointer, c_text, decode, new, text
+from ._marshal import StrPath, c_path, c_pointer, c_text, decode, expect, new, text
 from .raw import ffi, lib
 
 _logger = logging.getLogger("gpumetrics")
@@ -175,6 +175,10 @@ def default_context() -> Context:
     if _default is None or _default.closed:
         _default = Context()
     return _default
+
+
+def or_default(context: Context | None) -> Context:
+    return default_context() if context is None else expect(Context, context)
 
 
 def devices() -> list[Device]:

@@ -10,7 +10,7 @@ from typing import Any, Self, cast
 
 from ._batch import Batch
 from ._calls import call, get_struct
-from ._context import Context, default_context, joined
+from ._context import Context, joined, or_default
 from ._cupti import load_cupti_for
 from ._decorators import decorate_with_span
 from ._enums import EventKind
@@ -62,7 +62,7 @@ class Timeline(Handle):
         replace: bool = False,
         context: Context | None = None,
     ) -> None:
-        context = context or default_context()
+        context = or_default(context)
         sources = joined(activity)
         desc = new("gpum_timeline_desc", is_paused=bool(paused), buffer_bytes=buffer_bytes, activity=c_text(sources))
         load_cupti_for(sources)

@@ -3,6 +3,7 @@
 import atexit
 import functools
 import os
+import reprlib
 import warnings
 import weakref
 from typing import Any, ClassVar, Self
@@ -11,6 +12,7 @@ from ._calls import call, outside_callbacks, run_postponed
 from ._native import Guard
 from .raw import ffi, lib
 
+_short = reprlib.Repr(maxstring=100)
 _objects: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
 
 
@@ -81,7 +83,8 @@ class Handle:
 
     def __repr__(self) -> str:
         state = "closed " if not hasattr(self, "handle") or self.closed else ""
-        return f"<{state}{type(self).__name__}{f' of {self._subject!r}' if self._subject else ''}>"
+        subject = f" of {_short.repr(self._subject)}" if self._subject else ""
+        return f"<{state}{type(self).__name__}{subject}>"
 
     def __enter__(self) -> Self:
         return self

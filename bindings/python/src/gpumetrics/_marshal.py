@@ -19,6 +19,12 @@ _ABSENT = {
 }
 
 
+def expect[T](kind: type[T], value: object) -> T:
+    if not isinstance(value, kind):
+        raise TypeError(f"Expected a {kind.__name__}, not {value!r}.")
+    return value
+
+
 def _terminated(data: bytes) -> Any:
     if b"\0" in data:
         raise ValueError(f"{data.decode(errors='replace')!r} has an embedded NUL character.")
@@ -26,9 +32,7 @@ def _terminated(data: bytes) -> Any:
 
 
 def c_text(text: str | None) -> Any:
-    if text is not None and not isinstance(text, str):
-        raise TypeError(f"Expected a str, not {text!r}.")
-    return ffi.NULL if text is None else _terminated(text.encode())
+    return ffi.NULL if text is None else _terminated(expect(str, text).encode())
 
 
 def c_path(path: StrPath) -> Any:

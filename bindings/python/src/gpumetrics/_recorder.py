@@ -50,6 +50,8 @@ class BaseRecorder(ScopeRecorder):
     ) -> Scope:
         interned = name.id if isinstance(name, Name) else 0
         reserved = name.id if isinstance(name, ReservedScope) else 0
+        if not isinstance(parent, Scope | ReservedScope | None):
+            raise TypeError(f"Expected a scope or a reserved scope as the parent, not {parent!r}.")
         if parent is not None and parent.id == 0:
             raise ValueError("The parent has not begun.")
         return self._make_scope(name, interned, reserved, parent.id if parent else 0, boundary, tag)

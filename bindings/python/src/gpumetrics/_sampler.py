@@ -7,7 +7,7 @@ from ._calls import call, get_struct
 from ._catalog import Source
 from ._context import Selection, c_selection, selection_text
 from ._handle import Handle
-from ._marshal import decode, nanoseconds, new
+from ._marshal import decode, expect, nanoseconds, new
 from ._plan import Plan, copy_plan
 from ._reader import Reader, create_reader
 from .raw import lib
@@ -31,9 +31,7 @@ class Sampler(Handle):
         self, metrics: Selection = "device.*", *, period: float | None = None, source: Source | None = None
     ) -> None:
         self._subject = selection = selection_text(metrics)
-        if not isinstance(source, Source | None):
-            raise TypeError(f"Expected a Source, not {source!r}.")
-        source = source or Source(selection=selection)
+        source = Source(selection=selection) if source is None else expect(Source, source)
         desc = new("gpum_sampler_desc", metrics=c_selection(selection), period_ns=nanoseconds(period))
         self._create("gpum_sampler", lib.gpum_sampler_create, source.handle, desc, kept=source)
 

@@ -1,6 +1,7 @@
 """Sessions: what all have, those that use no graphics API, and Level Zero's."""
 
 import contextlib
+import operator
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
@@ -8,11 +9,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ._calls import call, get, get_struct, wait
-from ._context import Context, Selection, c_selection, default_context
+from ._context import Context, Selection, c_selection, or_default
 from ._enums import ClockState, PassMode
 from ._errors import Error, InvalidOperationError
 from ._handle import Handle
-from ._marshal import c_pointer, c_text, decode, new
+from ._marshal import c_pointer, c_text, decode, expect, new
 from ._native import Claim
 from ._plan import Plan, copy_plan
 from ._reader import Reader, create_reader
@@ -38,7 +39,7 @@ class BaseSession(Handle):
     _turn_at_exit = 1
 
     def _open(self, context: Context | None, create: Any, desc: Any, *more_outputs: Any) -> None:
-        self._context = context or default_context()
+        self._context = or_default(context)
         self._recorders: weakref.WeakSet[BaseRecorder] = weakref.WeakSet()
         self._recorders_lock = threading.RLock()
         self._next_frame = 0
@@ -77,21 +78,18 @@ class BaseSession(Handle):
     def end_frame(self, frame: int | None = None) -> None:
         """Ends this frame and all earlier ones. By default, the one after the last. NO_FRAME discards the work."""
         frame = self._next_frame if frame is None else frame
-        try:
-            self._call(lib.gpum_session_end_frame, frame)
-        except Error:
-            self._used(frame)  # It may have ended all the same, as with a scope left open. A gap does no harm.
-            raise
-        self._used(frame)
+        self._use(frame)
+        self._call(lib.gpum_session_end_frame, frame)
 
-    def _used(self, frame: int) -> None:
-        if frame != lib.GPUM_NO_FRAME:
-            self._next_frame = max(self._next_frame, frame + 1)
+    def _use(self, frame: int) -> None:
+        """Before the call, which may end the frame and still raise, as after Ctrl-C. A gap does no harm."""
+        if operator.index(frame) < lib.GPUM_NO_FRAME:
+            self._next_frame = max(self._next_frame, int(frame) + 1)
 
     def begin_pass(self, frame: int, index: int) -> None:
         """Begins a pass of a replay. `passes` is the easier way."""
+        self._use(frame)
         self._call(lib.gpum_session_begin_pass, frame, index)
-        self._used(frame)
 
     def end_pass(self, timeout: float | None = None) -> bool:
         """Waits for the pass's work. After a TimeoutError, call it again. False if the passes' scopes differed."""
@@ -130,7 +128,7 @@ class BaseSession(Handle):
         return Name(get("gpum_name", lib.gpum_name_intern, self._context.handle, c_text(text)).id)
 
     def reserve_scope(self, name: str, parent: ReservedScope | None = None) -> ReservedScope:
-        parent_handle = {"id": parent.id if parent else 0}
+        parent_handle = {"id": 0 if parent is None else expect(ReservedScope, parent).id}
         return ReservedScope(get("gpum_scope", lib.gpum_scope_reserve, self.handle, parent_handle, c_text(name)).id)
 
 

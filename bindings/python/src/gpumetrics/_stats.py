@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ._arrays import view
 from ._batch import Batch, Frame, decode_frame
 from ._calls import Callback, call, get_struct
-from ._context import Context, default_context
+from ._context import Context, or_default
 from ._enums import FrameSeries, Status
 from ._errors import InvalidOperationError
 from ._handle import Handle
@@ -112,7 +112,7 @@ class Stats(Handle):
         rename: Callable[[str], str | None] | None = None,
         context: Context | None = None,
     ) -> None:
-        context = context or default_context()
+        context = or_default(context)
         self._rename = _renamer(rename)
         self._column_names: list[str] | None = None
         desc = new(

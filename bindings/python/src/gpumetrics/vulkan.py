@@ -11,7 +11,7 @@ from typing import Any
 from . import _recorder
 from ._calls import call, get, get_struct
 from ._catalog import Source
-from ._context import Context, Selection, c_selection, default_context
+from ._context import Context, Selection, c_selection, or_default
 from ._enums import PassMode
 from ._errors import Error
 from ._marshal import c_pointer, c_text, decode, new, texts
@@ -106,7 +106,7 @@ def requirements(
     """What to enable in vkCreateDevice for a selection. `api_version` is the instance's."""
     instance_fields = _c_instance(instance, physical_device, get_instance_proc_addr)
     desc = new("gpum_vk_requirements_desc", **instance_fields, api_version=api_version, metrics=c_selection(metrics))
-    c = get_struct("gpum_vk_requirements", lib.gpum_vk_get_requirements, (context or default_context()).handle, desc)
+    c = get_struct("gpum_vk_requirements", lib.gpum_vk_get_requirements, or_default(context).handle, desc)
     return decode(Requirements, c, extensions=tuple(texts(c.extensions, c.extension_count)))
 
 
