@@ -69,7 +69,7 @@ static inline PyObject* push(Zone* self, const void* coroutine) {
     return push(self, stack->top->owner == self ? running_coroutine() : nullptr);
 }
 
-static PyObject* zone_enter(Zone* self, PyObject* const*, Py_ssize_t) {
+static PyObject* zone_enter(Zone* self, PyObject*) {
     return stack->top == stack->last || stack->top->owner == self ? enter_slowly(self) : push(self, nullptr);
 }
 
@@ -153,19 +153,9 @@ static Zone* find_zone(PyObject* text) {
 
 /* ---- Functions ---- */
 
-[[gnu::noinline]] static PyObject* get_zone_slowly(PyObject* const* arguments, Py_ssize_t count) {
-    if (count != 1) return PyErr_Format(PyExc_TypeError, "zone() takes a name or a function (%zd given)", count);
-    if (PyUnicode_Check(arguments[0])) return Py_XNewRef(look_up_zone(arguments[0]));
-    return call_package("gpumetrics._decorators", "decorate_with_own_zone", PyTuple_Pack(1, arguments[0]));
-}
-
-/* The interpreter checks the C stack's depth before a METH_O call, and not before a METH_FASTCALL one. */
-static PyObject* get_zone(PyObject*, PyObject* const* arguments, Py_ssize_t count) {
-    if (count == 1) {
-        const Recent* recent = recent_for(arguments[0]);
-        if (recent->text == arguments[0]) return Py_NewRef(recent->zone);
-    }
-    return get_zone_slowly(arguments, count);
+static PyObject* get_zone(PyObject*, PyObject* argument) {
+    if (PyUnicode_Check(argument)) return Py_XNewRef(find_zone(argument));
+    return call_package("gpumetrics._decorators", "decorate_with_own_zone", PyTuple_Pack(1, argument));
 }
 
 static PyObject* next_zone(PyObject*, PyObject* text) {
@@ -217,7 +207,7 @@ static PyObject* zone_reduce(Zone* self, PyObject*) {
 }
 
 int add_zones(PyObject* module) {
-    static PyMethodDef methods[] = {{"__enter__", AS_METHOD(zone_enter), METH_FASTCALL},
+    static PyMethodDef methods[] = {{"__enter__", AS_METHOD(zone_enter), METH_NOARGS},
                                     {"__exit__", AS_METHOD(zone_exit), METH_FASTCALL},
                                     {"__reduce__", AS_METHOD(zone_reduce), METH_NOARGS},
                                     {}};
@@ -229,7 +219,7 @@ int add_zones(PyObject* module) {
                       PySlot_STATIC_DATA(Py_tp_methods, methods),
                       PySlot_END};
     static PyMethodDef functions[] = {
-        {"zone", AS_METHOD(get_zone), METH_FASTCALL, "zone(name, /)\n--\n\nA CPU zone, for `with` or as a decorator."},
+        {"zone", get_zone, METH_O, "zone(name, /)\n--\n\nA CPU zone, for `with` or as a decorator."},
         {"next_zone", next_zone, METH_O, "next_zone(name, /)\n--\n\nEnds the innermost zone and begins another."},
         {"mark", mark, METH_O, "mark(name, /)\n--\n\nRecords an instant."},
         {"value", AS_METHOD(value), METH_FASTCALL, "value(name, number, /)\n--\n\nRecords an integer or a float."},
