@@ -12,6 +12,7 @@ venv=$tools_dir/python
 python=$venv/bin/python
 GPUM_BUILD_DIR=$(realpath -m "${GPUM_BUILD_DIR:-build/default}")
 export GPUM_BUILD_DIR PYTHONPYCACHEPREFIX=$work/pycache
+unset PYTHONDONTWRITEBYTECODE # Or each process that a test starts would compile NumPy and pandas again.
 
 install_tools() {
     (($# == 0)) || install_packages "$@"
