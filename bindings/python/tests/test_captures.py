@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import os
@@ -34,7 +35,7 @@ def test_a_cut_capture_says_so(data):
     file = CaptureFile(data[:-1])
     assert len(rows_of(file)) == 3
     assert file.info().is_cut_short
-    assert not file.export(io.BytesIO())
+    assert not file.export(io.BytesIO(), ExportFormat.PERFETTO)
     with pytest.warns(RuntimeWarning, match="cut short"):
         assert len(file.to_pandas()) == 3
 
@@ -62,9 +63,17 @@ def test_an_export_reports_progress(data, tmp_path):
     assert all(0 <= fraction <= 1 for fraction in fractions)
 
 
+def test_an_exports_format_follows_its_ending(data, tmp_path):
+    CaptureFile(data).export(tmp_path / "out.CSV")
+    with (tmp_path / "out.CSV").open() as file:
+        assert [row["simulated:triangles"] for row in csv.DictReader(file)] == ["20000"] * 3
+    with pytest.raises(ValueError, match="Give a format"):
+        CaptureFile(data).export(tmp_path / "out.txt")
+
+
 def test_an_exception_stops_an_export(data, tmp_path):
     with pytest.raises(ZeroDivisionError):
-        CaptureFile(data).export(tmp_path / "out", progress=lambda _: 1 / 0)
+        CaptureFile(data).export(tmp_path / "out.csv", progress=lambda _: 1 / 0)
     assert list(tmp_path.iterdir()) == []
 
 

@@ -172,7 +172,9 @@ def test_a_decorator_with_no_name_is_refused():
         span(lambda: None)
 
 
-def test_a_zone_can_be_pickled():
+def test_zones_and_errors_can_be_pickled():
+    error = pickle.loads(pickle.dumps(gpumetrics.BusyError("why")))
+    assert (str(error), error.code) == ("why", gpumetrics.Result.BUSY)
     assert pickle.loads(pickle.dumps(zone("é"))) is zone("é")
 
 

@@ -194,6 +194,24 @@ class FlightRecorder(BaseCapture):
         target.flush()
 
 
+_FORMATS = frozendict(
+    {
+        ".pftrace": ExportFormat.PERFETTO,
+        ".perfetto-trace": ExportFormat.PERFETTO,
+        ".json": ExportFormat.CHROME,
+        ".jsonl": ExportFormat.JSONL,
+        ".csv": ExportFormat.CSV,
+    }
+)
+
+
+def _format_of(output: StrPath | Writable) -> ExportFormat:
+    ending = Path(os.fsdecode(output)).suffix.lower() if isinstance(output, str | bytes | os.PathLike) else ""
+    if ending not in _FORMATS:
+        raise ValueError(f"Give a format, or a path that ends in one of {', '.join(_FORMATS)}.")
+    return _FORMATS[ending]
+
+
 class CaptureFile(Reader):
     """A reader of a capture: a path, or the capture's own bytes.
 
@@ -239,17 +257,21 @@ class CaptureFile(Reader):
     def export(
         self,
         output: StrPath | Writable,
-        format: ExportFormat = ExportFormat.PERFETTO,
+        format: ExportFormat | None = None,
         *,
         progress: Callable[[float], object] | None = None,
     ) -> bool:
-        """Converts the whole capture. False if it is cut short. To give up, raise in `progress`, or press Ctrl-C."""
+        """Converts the whole capture. False if it is cut short. To give up, raise in `progress`, or press Ctrl-C.
+
+        By default the format is the one that a path's ending stands for.
+        """
 
         def report(user_data: object, fraction: float) -> int:
             if progress is not None:
                 progress(fraction)
             return 0
 
+        format = _format_of(output) if format is None else format
         target = _Output(output)
         # Even with no `progress`, because Python handles signals only while it runs.
         reporter = Callback("int32_t(void*, double)", report, on_error=1)
