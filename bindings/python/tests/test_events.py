@@ -85,6 +85,20 @@ def test_a_generator_has_a_zone_for_each_stretch(events):
     assert spell(events()) == "+echo -echo between +echo -echo +echo -echo"
 
 
+def test_a_span_covers_a_whole_function_or_generator(events):
+    @span("steps")
+    def steps():
+        yield
+
+    @span("consume")
+    def consume():
+        for _ in steps():
+            gpumetrics.mark("between")
+
+    consume()
+    assert spell(events()) == "<consume <steps between >steps >consume"
+
+
 def test_overlapping_coroutines_each_get_a_span(events):
     @zone
     async def task(number):

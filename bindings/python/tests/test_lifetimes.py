@@ -29,6 +29,17 @@ def test_a_capture_is_finished_at_exit_while_daemons_wait(tmp_path):
     assert not file.info().is_cut_short
 
 
+def test_the_programs_exit_functions_can_still_use_a_capture(tmp_path):
+    code = """
+        import atexit, gpumetrics
+        atexit.register(lambda: recorder.save("out.gpum"))
+        recorder = gpumetrics.FlightRecorder(60, gpumetrics.Timeline())
+        gpumetrics.mark("last")
+    """
+    run_python(code, cwd=tmp_path)
+    assert gpumetrics.CaptureFile(tmp_path / "out.gpum").events_to_pandas()["name"].tolist() == ["last"]
+
+
 def test_a_fork_does_not_wait_for_a_capture_that_is_calling_python():
     code = """
         import os, threading, warnings, gpumetrics

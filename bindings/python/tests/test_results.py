@@ -110,6 +110,7 @@ def test_a_frame_warns_of_dropped_rows():
 def test_pandas_is_optional():
     code = """
         import sys, gpumetrics
+        gpumetrics.zone(lambda: None)()
         assert "numpy" not in sys.modules
         gpumetrics.Sampler("simulated:pixels").reader().poll()
         assert "pandas" not in sys.modules

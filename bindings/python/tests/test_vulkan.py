@@ -1,5 +1,6 @@
 import gc
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -126,6 +127,8 @@ def test_the_program_submits_a_secondary_after_a_failed_try(gpu):
         with pytest.raises(KeyError), session.submitting(gpu.queue, recorder):
             raise KeyError
         with session.submitting(gpu.queue, recorder):
+            with ThreadPoolExecutor() as pool:
+                assert isinstance(pool.submit(recorder.pause).exception(), gpumetrics.BusyError)
             vk.vkQueueSubmit(gpu.queue, 1, [vk.VkSubmitInfo(pCommandBuffers=[commands])], vk.VK_NULL_HANDLE)
     assert invocations(reader) == [("outer", "main", 24), ("dispatch", "main", 24)]
 

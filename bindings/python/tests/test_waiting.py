@@ -63,7 +63,8 @@ def interrupt(action, times):
         for _ in range(times):
             with contextlib.suppress(KeyboardInterrupt):
                 signal.setitimer(signal.ITIMER_REAL, random.uniform(2e-5, 3e-4))
-                while True:
+                deadline = time.monotonic() + 5
+                while time.monotonic() < deadline:
                     action()
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
@@ -108,8 +109,8 @@ def test_the_batch_that_comes_with_ctrl_c_is_kept(sampler):
         sampler.tick()
 
     timer = threading.Timer(0.01, interrupt_then_tick)
-    timer.start()
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        timer.start()
         reader.wait(20)
     timer.join()
     signal.signal(signal.SIGINT, previous)

@@ -1,7 +1,7 @@
 """GPU metrics, scopes, CPU zones and captures."""
 
 # Most are lazy, so that the command, and a program that only has zones, do not wait for NumPy.
-from . import raw
+from . import _handle, raw  # noqa: F401 (_handle registers an exit function)
 from ._marshal import text as _text
 from ._native import Scope, Zone, mark, next_zone, value, zone
 lazy from . import vulkan

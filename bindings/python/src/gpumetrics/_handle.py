@@ -114,3 +114,7 @@ def _close_all() -> None:
         item._needs_finalizing = False
         if item._turn_at_exit:
             item._finalize()
+
+
+# Now, so that the program's own exit functions come first.
+_close_all_at_exit(os.getpid())
