@@ -9,7 +9,7 @@ cd "$root/bindings/csharp"
 # shellcheck source=tools/dev/install.sh
 source "$root/tools/dev/install.sh"
 
-python_tools=(libclang==18.1.1 mypy==2.5.0 ruff==0.17.8 types-clang==0.14.3)
+python_tools=(libclang==18.1.1 mypy==2.5.0 ruff==0.17.9 types-clang==0.14.3)
 python_bin=$tools_dir/csharp-generator/bin
 
 # The SDK stays off the network and out of the home folder, and leaves no server running.
@@ -21,7 +21,14 @@ export DOTNET_CLI_USE_MSBUILD_SERVER=0 MSBUILDDISABLENODEREUSE=1 UseSharedCompil
 export MONO_PATH=$tools_dir/mono-facade
 PATH=$DOTNET_ROOT:$PATH
 
-install_dotnet() { install_conda dotnet dotnet-sdk=8.0.408; }
+install_dotnet() {
+    install_conda dotnet dotnet-sdk=10.0.401
+    # That SDK would fetch the .NET Standard 2.1 reference pack from a NuGet feed. Earlier ones carry it.
+    local pack=packs/NETStandard.Library.Ref
+    [[ ! -d $DOTNET_ROOT/$pack ]] || return 0
+    install_conda dotnet-standard --no-deps dotnet-sdk=8.0.408
+    ln -sfn "$tools_dir/dotnet-standard/lib/dotnet/$pack" "$DOTNET_ROOT/$pack"
+}
 
 install_mono() {
     install_packages mono-runtime libmono-system-core4.0-cil
@@ -30,13 +37,15 @@ install_mono() {
 }
 
 install_python_tools() {
-    install_packages gcc libvulkan-dev python3-venv
-    local prefix=${python_bin%/bin}
-    [[ $(cat "$prefix/.installed" 2>/dev/null) != "${python_tools[*]}" ]] || return 0
+    install_packages libvulkan-dev
+    local prefix=${python_bin%/bin} wanted
+    python3 -c 'import sys; sys.exit(sys.version_info < (3, 15))' || fail "This needs Python 3.15 as python3."
+    wanted="$(python3 --version) ${python_tools[*]}"
+    [[ $(cat "$prefix/.installed" 2>/dev/null) != "$wanted" ]] || return 0
     echo "Installing into $prefix: ${python_tools[*]}" >&2
     python3 -m venv --clear "$prefix"
     "$python_bin/pip" install --quiet --disable-pip-version-check --no-compile "${python_tools[@]}" >&2
-    echo "${python_tools[*]}" >"$prefix/.installed"
+    echo "$wanted" >"$prefix/.installed"
 }
 
 require_built() { [[ -e $build_dir/$1 ]] || fail "$build_dir has no $1. Build it, or set GPUM_BUILD_DIR."; }
@@ -89,7 +98,7 @@ test_package() {
         NUGET_PACKAGES=$project/packages
         quietly dotnet add Example.csproj package GpuMetrics --source "$out/package/release"
         msbuild build
-        timeout -s KILL 60 dotnet bin/Release/net8.0/Example.dll | diff -u expected.txt -
+        timeout -s KILL 60 dotnet bin/Release/net10.0/Example.dll | diff -u expected.txt -
     )
     echo "A project outside the checkout ran on the package."
 }
@@ -97,10 +106,10 @@ test_package() {
 command_test() {
     install_dotnet
     install_mono
-    install_packages binutils gcc glslang-tools libegl1 libegl-mesa0 libgl1-mesa-dri libvulkan-dev mesa-vulkan-drivers
+    install_packages binutils glslang-tools libegl1 libegl-mesa0 libgl1-mesa-dri libvulkan-dev mesa-vulkan-drivers
     require_built bin/scenario
     compile_shader
-    gcc -Wall -Wextra -Werror -shared -fPIC -I "$out/native" tests/native/vulkan_device.c -lvulkan -o "$out/native/libvulkan_device.so"
+    cc -std=c23 -Wall -Wextra -Werror -shared -fPIC -I "$out/native" tests/native/vulkan_device.c -lvulkan -o "$out/native/libvulkan_device.so"
     msbuild build tests -p:RunAnalyzers=false
     # Mesa complains on stderr if this is not set.
     export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-$out}
@@ -120,7 +129,7 @@ command_lint() {
     install_dotnet
     install_packages "clang-tidy-$clang" glslang-tools
     compile_shader
-    "clang-tidy-$clang" --quiet tests/native/vulkan_device.c -- -isystem "$out/native" 2> >(grep -v ' generated\.$' >&2)
+    "clang-tidy-$clang" --quiet tests/native/vulkan_device.c -- -std=c23 -isystem "$out/native" 2> >(grep -v ' generated\.$' >&2)
     rm -rf "$out/generated"
     generate_into "$out/generated"
     diff -ru src/Generated "$out/generated" || fail "The C# declarations are stale. Run bindings/csharp/dev.sh generate."

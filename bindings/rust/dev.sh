@@ -22,7 +22,7 @@ with_library() {
 
 install_bindgen() {
     # This bindgen cannot read the unnamed enums of Clang 16 and later.
-    install_packages bindgen libclang1-14 libvulkan-dev gcc
+    install_packages bindgen libclang1-14 libvulkan-dev
     [[ $(bindgen --version) == "bindgen $bindgen_version" ]] || fail "This needs bindgen $bindgen_version on the PATH."
 }
 
@@ -31,7 +31,7 @@ declarations() {
         --allowlist-function 'gpum_.*' --allowlist-type 'gpum_.*' --allowlist-var '(TYPED_.*)?GPUM_.*' \
         --blocklist-item 'GPUM_(NO_.*|WAIT_FOREVER)' --no-recursive-allowlist --no-layout-tests \
         --use-core --ctypes-prefix ::core::ffi --no-doc-comments \
-        -- -I "$root/include" -isystem "$(gcc -print-file-name=include)" |
+        -- -I "$root/include" -isystem "$(cc -print-file-name=include)" |
         sed -zEf gpumetrics-sys/tidy.sed | rustfmt --edition 2024
 }
 

@@ -67,10 +67,10 @@ def bare(c_type: Type) -> str:
 
 def parse(include: Path) -> list[Cursor]:
     # The libclang wheel has no stdint.h of its own.
-    builtin = subprocess.check_output(["gcc", "-print-file-name=include"], text=True).strip()
+    builtin = subprocess.check_output(["cc", "-print-file-name=include"], text=True).strip()
     unit = Index.create().parse(
         "all.c",
-        ["-ffreestanding", "-fparse-all-comments", f"-I{include}", f"-isystem{builtin}"],
+        ["-std=c23", "-ffreestanding", "-fparse-all-comments", f"-I{include}", f"-isystem{builtin}"],
         [("all.c", "".join(f"#include <gpumetrics/{header}>\n" for header in HEADERS))],
         TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD,
     )

@@ -27,14 +27,14 @@ namespace GpuMetrics.Tests
                 .Select(match => match.Groups[1].Value);
             Expect.Items("", declared.Except(Structs.Select(type => type.Name)));
 
-            var start = new ProcessStartInfo("gcc", "-fsyntax-only -xc -") { RedirectStandardInput = true };
+            var start = new ProcessStartInfo("cc", "-std=c23 -fsyntax-only -xc -") { RedirectStandardInput = true };
             start.UseShellExecute = false;
             using var compiler = Process.Start(start);
             using (StreamWriter code = compiler.StandardInput)
             {
                 foreach (string header in headers) code.WriteLine($"#include \"{header}\"");
                 foreach (string claim in Structs.SelectMany(LayoutOf))
-                    code.WriteLine($"_Static_assert({claim}, \"{claim}\");");
+                    code.WriteLine($"static_assert({claim});");
             }
             compiler.WaitForExit();
             Expect.Equal(0, compiler.ExitCode);

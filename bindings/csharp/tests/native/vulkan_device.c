@@ -23,7 +23,7 @@ static VkCommandPool pool;
 void open_instance(gpu* out) {
     const VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
     const VkInstanceCreateInfo info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
-    EXPECT(vkCreateInstance(&info, NULL, &out->instance));
+    EXPECT(vkCreateInstance(&info, nullptr, &out->instance));
     uint32_t count = 1;
     if (vkEnumeratePhysicalDevices(out->instance, &count, &out->physical_device) < 0 || count == 0) abort();
     out->get_instance_proc_addr = vkGetInstanceProcAddr;
@@ -38,22 +38,22 @@ void open_device(gpu* out) {
                                                            .synchronization2 = VK_TRUE};
     static const VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &newer, .queueCreateInfoCount = 1,
                                             .pQueueCreateInfos = &queue, .pEnabledFeatures = &features};
-    EXPECT(vkCreateDevice(out->physical_device, &info, NULL, &out->device));
+    EXPECT(vkCreateDevice(out->physical_device, &info, nullptr, &out->device));
     out->device_info = &info;
     vkGetDeviceQueue(out->device, 0, 0, &out->queue);
 
     const VkCommandPoolCreateInfo pool_info = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO};
-    EXPECT(vkCreateCommandPool(out->device, &pool_info, NULL, &pool));
+    EXPECT(vkCreateCommandPool(out->device, &pool_info, nullptr, &pool));
     const VkPipelineLayoutCreateInfo layout_info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO};
-    EXPECT(vkCreatePipelineLayout(out->device, &layout_info, NULL, &layout));
+    EXPECT(vkCreatePipelineLayout(out->device, &layout_info, nullptr, &layout));
     const VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = sizeof shader,
                                            .pCode = shader};
     VkComputePipelineCreateInfo compute = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .layout = layout,
                                            .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                                      .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main"}};
-    EXPECT(vkCreateShaderModule(out->device, &code, NULL, &compute.stage.module));
-    EXPECT(vkCreateComputePipelines(out->device, VK_NULL_HANDLE, 1, &compute, NULL, &pipeline));
-    vkDestroyShaderModule(out->device, compute.stage.module, NULL);
+    EXPECT(vkCreateShaderModule(out->device, &code, nullptr, &compute.stage.module));
+    EXPECT(vkCreateComputePipelines(out->device, VK_NULL_HANDLE, 1, &compute, nullptr, &pipeline));
+    vkDestroyShaderModule(out->device, compute.stage.module, nullptr);
 }
 
 VkCommandBuffer begin_commands(const gpu* opened, int32_t is_secondary) {
@@ -62,7 +62,7 @@ VkCommandBuffer begin_commands(const gpu* opened, int32_t is_secondary) {
     const VkCommandBufferInheritanceInfo inherited = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};
     const VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                             .pInheritanceInfo = &inherited};
-    VkCommandBuffer commands = NULL;
+    VkCommandBuffer commands = nullptr;
     EXPECT(vkAllocateCommandBuffers(opened->device, &info, &commands));
     EXPECT(vkBeginCommandBuffer(commands, &begin));
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
@@ -87,9 +87,9 @@ const void* submit_info2(VkCommandBuffer commands) {
 
 void close_gpu(const gpu* opened) {
     EXPECT(vkDeviceWaitIdle(opened->device));
-    vkDestroyPipeline(opened->device, pipeline, NULL);
-    vkDestroyPipelineLayout(opened->device, layout, NULL);
-    vkDestroyCommandPool(opened->device, pool, NULL);
-    vkDestroyDevice(opened->device, NULL);
-    vkDestroyInstance(opened->instance, NULL);
+    vkDestroyPipeline(opened->device, pipeline, nullptr);
+    vkDestroyPipelineLayout(opened->device, layout, nullptr);
+    vkDestroyCommandPool(opened->device, pool, nullptr);
+    vkDestroyDevice(opened->device, nullptr);
+    vkDestroyInstance(opened->instance, nullptr);
 }

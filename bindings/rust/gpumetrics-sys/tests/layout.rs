@@ -16,7 +16,7 @@ fn facts() -> Vec<String> {
     macro_rules! layout {
         ($name:ident: $($field:ident)*) => {{
             let name = stringify!($name);
-            facts.push(format!("sizeof({name}) == {} && _Alignof({name}) == {}", size_of::<$name>(), align_of::<$name>()));
+            facts.push(format!("sizeof({name}) == {} && alignof({name}) == {}", size_of::<$name>(), align_of::<$name>()));
             $(
                 let field = stringify!($field).trim_end_matches('_');
                 facts.push(format!("offsetof({name}, {field}) == {}", offset_of!($name, $field)));
@@ -30,11 +30,11 @@ fn facts() -> Vec<String> {
 
 fn compiler_accepts(facts: &[String]) -> bool {
     let mut compiler = Command::new("cc")
-        .args(["-fsyntax-only", "-std=c11", "-I../../../include", "-includestddef.h", "-includewrapper.h", "-xc", "-"])
+        .args(["-fsyntax-only", "-std=c23", "-I../../../include", "-includestddef.h", "-includewrapper.h", "-xc", "-"])
         .stdin(Stdio::piped())
         .spawn()
         .expect("cc is on the PATH");
-    let source: String = facts.iter().map(|fact| format!("_Static_assert({fact}, \"{fact}\");\n")).collect();
+    let source: String = facts.iter().map(|fact| format!("static_assert({fact});\n")).collect();
     compiler.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
     compiler.wait().unwrap().success()
 }
