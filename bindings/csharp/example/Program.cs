@@ -21,7 +21,7 @@ for (ulong frame = 0; frame < 3; frame++)
 {
     using var zone = new Zone(update);
     Events.Value("bodies", 100);
-    Recorder recorder = session.BeginRecorder();
+    using Recorder recorder = session.BeginRecorder();
     using (recorder.Scope("shadows")) { /* Record commands. */ }
     recorder.End();
     session.Submit(recorder);

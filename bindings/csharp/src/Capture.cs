@@ -1,5 +1,4 @@
 using System;
-using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.IO;
 using System.Linq;
@@ -25,14 +24,11 @@ namespace GpuMetrics
     {
         private readonly Callback? stream;
 
-        // Finalising one would end its part of the capture.
-        private readonly ConcurrentQueue<Producer> producers = new();
-
         /// <summary>A file that exists is replaced only when there is something to put in it.</summary>
         public Capture(Context context, string path, CaptureOptions? options = null)
             : this(context, path, null, default, options) { }
 
-        /// <summary>The stream is written on any thread, one call at a time, and is left open.</summary>
+        /// <summary>The stream is written and flushed on any thread, one call at a time, and left open.</summary>
         public Capture(Context context, Stream stream, CaptureOptions? options = null)
             : this(context, null, stream, default, options) { }
 
@@ -53,7 +49,9 @@ namespace GpuMetrics
         public void Add(Producer producer)
         {
             Check(producer.AddTo(Raw));
-            producers.Enqueue(producer);
+            // Finalising either would end the recording without a word.
+            KeepAlive(producer);
+            producer.KeepAlive(this);
         }
 
         /// <summary>Encodes one batch from any reader, on the calling thread.</summary>

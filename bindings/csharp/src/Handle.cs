@@ -1,5 +1,7 @@
 using System;
+using System.Collections.Generic;
 using System.Runtime.InteropServices;
+using System.Threading;
 using GpuMetrics.Native;
 
 namespace GpuMetrics
@@ -10,6 +12,7 @@ namespace GpuMetrics
     {
         // Finalising a context would silence its log, and a sampler would end its readers.
         private readonly object? keptAlive;
+        private List<Handle>? linked;
 
         private protected Handle(ulong id, object? keptAlive) : base(IntPtr.Zero, true)
         {
@@ -31,6 +34,17 @@ namespace GpuMetrics
         /// <summary>Delays the release while the object's memory is read. Other calls need not: the library checks
         /// ids.</summary>
         internal Lease Hold() => new(this);
+
+        /// <summary>Keeps the finaliser away from another object while this one can be reached.</summary>
+        internal void KeepAlive(Handle other)
+        {
+            List<Handle> all = LazyInitializer.EnsureInitialized(ref linked, () => new())!;
+            lock (all)
+            {
+                all.RemoveAll(each => each.IsClosed || each == other);
+                all.Add(other);
+            }
+        }
 
         /// <summary>Also keeps the finaliser away until the call that gave the result has returned.</summary>
         internal Result Check(Result result, Callback? callback = null)

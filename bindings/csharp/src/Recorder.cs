@@ -6,7 +6,7 @@ using GpuMetrics.Native;
 namespace GpuMetrics
 {
     /// <summary>Records scopes into one command buffer or context, on one thread at a time.</summary>
-    public readonly unsafe struct Recorder
+    public readonly unsafe struct Recorder : IDisposable
     {
         internal readonly gpum_recorder Raw;
 
@@ -76,6 +76,15 @@ namespace GpuMetrics
 
         /// <summary>Frees a reusable recorder, or one that will never be submitted.</summary>
         public void Release() => Check(Api.gpum_recorder_release(Raw));
+
+        /// <summary>Releases it, unless a submit has used it up or it is a GL or CUDA session's own. With `using`, an
+        /// exception does not leave it taking up the session's scopes.</summary>
+        public void Dispose()
+        {
+            if (session is not (GlSession or CudaSession) && Api.gpum_handle_is_alive(Id) != 0)
+                Api.gpum_recorder_release(Raw);
+            GC.KeepAlive(session);
+        }
 
         internal void Check(Result result)
         {

@@ -4,7 +4,8 @@ using GpuMetrics.Native;
 
 namespace GpuMetrics
 {
-    /// <summary>An open scope. Dispose it before the scope around it.</summary>
+    /// <summary>An open scope. Dispose it before the scope around it. Disposing the default value does
+    /// nothing.</summary>
     public readonly struct Scope : IDisposable
     {
         // A Recorder's fields, spread out so that the JIT compiler keeps them in registers.
@@ -33,7 +34,7 @@ namespace GpuMetrics
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public void Dispose()
         {
-            Api.gpum_scope_end(recorder, raw);
+            if (recorder.id != 0) Api.gpum_scope_end(recorder, raw);
             GC.KeepAlive(session);
         }
     }

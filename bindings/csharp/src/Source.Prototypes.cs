@@ -20,7 +20,7 @@ namespace GpuMetrics
 
     public sealed unsafe partial class Source
     {
-        // Removing an instance frees its strings, which another thread may be copying.
+        // Removing an instance shifts the indices by which another thread may be listing them.
         private readonly object instancesLock = new();
 
         public MetricInfo GetPrototype(int index)
@@ -74,11 +74,8 @@ namespace GpuMetrics
             };
             using Lease lease = Hold();
             gpum_instance_info info = gpum_instance_info.Empty;
-            lock (instancesLock)
-            {
-                Check(Api.gpum_source_instantiate(Raw, &desc, &info));
-                return new InstanceInfo(info);
-            }
+            Check(Api.gpum_source_instantiate(Raw, &desc, &info));
+            return new InstanceInfo(info);
         }
 
         /// <summary>Pending and prepared.</summary>

@@ -1,10 +1,11 @@
+using System;
 using System.Globalization;
 using GpuMetrics.Native;
 
 namespace GpuMetrics
 {
     /// <summary>A measurement and its status. One that is not valid reads as null or NaN, never as 0.</summary>
-    public readonly struct Value
+    public readonly struct Value : IFormattable
     {
         // Offset so that default(Value) is not collected, and not a valid 0.
         private readonly Status offsetStatus;
@@ -38,12 +39,20 @@ namespace GpuMetrics
         private bool IsValidInteger => IsValid && Storage is not (Storage.F32 or Storage.F64);
 
         /// <summary>The number, or the name of the status.</summary>
-        public override string ToString() => Storage switch
+        public override string ToString() => ToString(null, null);
+
+        /// <summary>The format, such as "F1", is for the number. The default culture is the invariant one.</summary>
+        public string ToString(string? format, IFormatProvider? formatProvider)
         {
-            _ when !IsValid => Status.Name(),
-            Storage.F32 or Storage.F64 => AsDouble.ToString(CultureInfo.InvariantCulture),
-            Storage.I64 => ((long)Bits).ToString(CultureInfo.InvariantCulture),
-            _ => Bits.ToString(CultureInfo.InvariantCulture),
-        };
+            formatProvider ??= CultureInfo.InvariantCulture;
+            return Storage switch
+            {
+                _ when !IsValid => Status.Name(),
+                Storage.F32 => ((float)AsDouble).ToString(format, formatProvider),
+                Storage.F64 => AsDouble.ToString(format, formatProvider),
+                Storage.I64 => ((long)Bits).ToString(format, formatProvider),
+                _ => Bits.ToString(format, formatProvider),
+            };
+        }
     }
 }

@@ -67,6 +67,8 @@ namespace GpuMetrics.Tests
 
         public static void CallbacksAreWhatIl2CppAccepts()
         {
+            // The pointer gives back its own delegate, whatever type is asked for. The generic call would cast it.
+            Type any = typeof(Action);
             Delegate[] callbacks =
                 Types.SelectMany(type => type.GetFields(BindingFlags.NonPublic | BindingFlags.Static))
                 .Where(field => field.FieldType == typeof(IntPtr) || field.FieldType == typeof(gpum_custom_source_desc))
@@ -74,7 +76,7 @@ namespace GpuMetrics.Tests
                 .SelectMany(value => value is IntPtr
                     ? new[] { value } : value.GetType().GetFields().Select(field => field.GetValue(value)))
                 .OfType<IntPtr>()
-                .Select(pointer => Marshal.GetDelegateForFunctionPointer(pointer, typeof(Action)))
+                .Select(pointer => Marshal.GetDelegateForFunctionPointer(pointer, any))
                 .ToArray();
             Expect.Equal(12, callbacks.Length);
             foreach (Delegate callback in callbacks)

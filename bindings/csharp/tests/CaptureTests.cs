@@ -60,6 +60,54 @@ namespace GpuMetrics.Tests
             Expect.True(capture.IsClosed && !capture.IsAlive);
         }
 
+        public static void FlushingACaptureFlushesItsStream()
+        {
+            using var context = new Context();
+            using var session = new CommandSession(context, Triangles);
+            using var stream = new MemoryStream();
+            using var capture = new Capture(context, new BufferedStream(stream, 1 << 20));
+            capture.Add(session);
+            session.Frame(0, "crash");
+            capture.Flush();
+            using var reader = new CaptureReader(context, stream.ToArray());
+            Expect.Items("crash frame", reader.Rows(row => row.Name));
+        }
+
+        public static void ACaptureIsNotFinalisedWhileItsSessionIsInUse()
+        {
+            using var context = new Context();
+            using var session = new CommandSession(context, Triangles);
+            using var stream = new MemoryStream();
+            WeakReference<Capture> forgotten = OnOtherThread(() =>
+            {
+                var made = new Capture(context, stream);
+                made.Add(session);
+                return new WeakReference<Capture>(made);
+            });
+            Collect();
+            session.Frame(0, "later");
+            Expect.True(forgotten.TryGetTarget(out Capture capture));
+            capture.Finish();
+            using var reader = new CaptureReader(context, stream.ToArray());
+            Expect.Items("later frame", reader.Rows(row => row.Name));
+        }
+
+        public static void ACaptureLetsGoOfDisposedSessions()
+        {
+            using var context = new Context();
+            using var capture = new Capture(context, TimeSpan.FromSeconds(1));
+            WeakReference AddOne()
+            {
+                using var session = new CommandSession(context, Triangles);
+                capture.Add(session);
+                return new WeakReference(session);
+            }
+            WeakReference first = OnOtherThread(AddOne);
+            AddOne();
+            Collect();
+            Expect.True(!first.IsAlive);
+        }
+
         private static byte[] Written(Context context)
         {
             using var stream = new MemoryStream();

@@ -32,6 +32,7 @@ namespace GpuMetrics.Tests
             Expect.Items("", source.MatchMetrics("nothing*"));
             Expect.Equal(source.GetPrototypes().Count, source.MatchPrototypes("*").Count);
             Expect.Equal(null, source.GetPrototype(0).Group);
+            Expect.Equal((null, null), (metric.Child, metric.ChildIndex));
             Expect.Equal(source.GetMetrics().Count, source.GetGroups().Sum(group => group.MetricCount));
             Expect.Items("twice Frame",
                 source.Select($"twice={Triangles}*2@frame").Select(column => $"{column.Name} {column.Boundaries}"));

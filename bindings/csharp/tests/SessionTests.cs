@@ -1,8 +1,10 @@
 using System;
 using System.Collections.Generic;
+using System.Globalization;
 using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
+using GpuMetrics.Native;
 using static GpuMetrics.Tests.Helpers;
 
 namespace GpuMetrics.Tests
@@ -108,6 +110,62 @@ namespace GpuMetrics.Tests
             Expect.Contains("stale", Library.LastError?.Message);
             Expect.Fails(Result.ErrorInvalidParameter, default(Recorder).End);
         });
+
+        public static void DisposingIsQuietWhereThereIsNothingToEnd() => With(Triangles, (context, session, reader) =>
+            Expect.Equal(null, OnOtherThread(() =>
+            {
+                using (Recorder recorder = session.BeginRecorder())
+                {
+                    default(Scope).Dispose();
+                    recorder.End();
+                    session.Submit(recorder);
+                }
+                default(Recorder).Dispose();
+                return Library.LastError;
+            })));
+
+        public static void AnExceptionReleasesARecorder()
+        {
+            using var context = new Context();
+            using var session = new CommandSession(context, Triangles, maxScopes: 128);
+            using Reader reader = session.CreateReader();
+            for (int i = 0; i < 10; i++)
+            {
+                Expect.Throws<FormatException>(() =>
+                {
+                    using Recorder recorder = session.BeginRecorder();
+                    using Scope scope = recorder.Scope("failed");
+                    throw new FormatException();
+                });
+            }
+            session.Frame(0, "kept");
+            Expect.Items("kept frame", reader.Rows(row => row.Name));
+        }
+
+        public static void DrainFreesBatchesThatGaveSpans() => With(Triangles, (context, session, reader) =>
+        {
+            var ids = new List<ulong>();
+            for (ulong frame = 0; frame < 4; frame++) session.Frame(frame, "scope");
+            bool Lend(Batch batch)
+            {
+                ids.Add(batch.Id);
+                return batch.Values(0).Length > 0;
+            }
+            _ = reader.Drain().First(Lend);
+            Expect.Throws<FormatException>(() =>
+                _ = reader.Drain().Any(batch => Lend(batch) ? throw new FormatException() : false));
+            Expect.True(reader.Drain().All(Lend) && ids.Count >= 4);
+            Expect.Items("", ids.Where(id => Api.gpum_handle_is_alive(id) != 0));
+        });
+
+        public static void AValueTakesAFormat()
+        {
+            var tenth = new Value((ulong)BitConverter.SingleToInt32Bits(0.1f), Storage.F32, Status.Valid);
+            var count = new Value(1234567, Storage.U64, Status.Valid);
+            Expect.Equal("0.1 0.100 1,234,567 not_collected",
+                FormattableString.Invariant($"{tenth} {tenth:F3} {count:N0} {default(Value):F3}"));
+            Expect.Equal("0,10", tenth.ToString("F2", new NumberFormatInfo { NumberDecimalSeparator = "," }));
+        }
 
         public static void AReplayGivesEveryMetricInOneRow()
         {

@@ -92,7 +92,7 @@ namespace GpuMetrics
             Id = raw.id;
             OptionCount = (int)raw.option_count;
             Child = Optional.Index(raw.child);
-            ChildIndex = (int)raw.child_index;
+            ChildIndex = Optional.Index(raw.child_index);
             Uri = Utf8.Decode(raw.uri);
             PortableName = Utf8.Decode(raw.portable_name);
             Name = Utf8.Decode(raw.name);
@@ -119,7 +119,7 @@ namespace GpuMetrics
         /// <summary>In a composite, the child that it comes from; else Null.</summary>
         public int? Child { get; }
         /// <summary>Its index in that child.</summary>
-        public int ChildIndex { get; }
+        public int? ChildIndex { get; }
         public string Uri { get; }
         /// <summary>Such as "gpu.duration". Empty if it has none.</summary>
         public string PortableName { get; }

@@ -18,7 +18,10 @@ namespace GpuMetrics
         {
             try
             {
-                Callback.Target<Stream>(token).Write(new ReadOnlySpan<byte>(bytes, checked((int)size)));
+                Stream stream = Callback.Target<Stream>(token);
+                stream.Write(new ReadOnlySpan<byte>(bytes, checked((int)size)));
+                // The library gathers its output itself. What it counts as written must not wait in another buffer.
+                stream.Flush();
                 return 0;
             }
             catch (Exception exception)
