@@ -9,7 +9,6 @@ use std::{env, fs, process};
 const TARGET: f64 = 1.1;
 const ROWS: u32 = 1_000_000;
 const PER_FRAME: u32 = 1024;
-// Several, because the library finds a name fastest when it always comes from one address of its own.
 
 #[link(name = "bindings_reference")]
 unsafe extern "C" {

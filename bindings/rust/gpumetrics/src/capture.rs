@@ -48,6 +48,7 @@ impl Capture {
         Self::start(context, desc, sized!(gpum_capture_desc { output }), None)
     }
 
+    /// The writer is called on any thread, and flushed after each write.
     pub fn to_writer(context: &Context, writer: impl Write + Send + 'static, desc: CaptureDesc) -> Result<Self> {
         let lent = Some(Lent::new(OwnedSink::new(Box::new(writer))));
         let output = OwnedSink::output(Lent::user_data(lent.as_ref()).cast());

@@ -102,19 +102,29 @@ pub trait Source: Send + Sync + 'static {
 
     fn end_query(&self, commands: usize, query: Query) {}
 
-    /// Gives the bits of each of the query's metrics, as [`Number::to_bits`] does. One left as it is gets a status.
+    /// Gives the bits of each of the query's metrics, as [`Number::to_bits_as`] does. One left as it is gets a status.
     fn read_query(&self, query: Query, values: &mut [u64]) -> Result<(), Unread> {
         Err(Unread::Unsupported)
     }
 
-    /// For samplers. The number must be of the metric's `storage`.
+    /// For samplers. The number is converted to the metric's `storage`, and dropped if that cannot hold it.
     fn read_now(&self, metric: u32) -> Result<Number, Unread> {
         Err(Unread::Unsupported)
     }
 }
 
+/// What the library's `user_data` points to.
+struct Added<S> {
+    source: S,
+    storages: Vec<Storage>,
+}
+
+unsafe fn added<'a, S>(user_data: *mut c_void) -> &'a Added<S> {
+    unsafe { &*user_data.cast() }
+}
+
 unsafe fn enter<S>(user_data: *mut c_void, body: impl FnOnce(&S) -> Result<(), Unread>) -> sys::gpum_result {
-    match callback::run(|| body(unsafe { &*user_data.cast() })).unwrap_or(Err(Unread::Failed)) {
+    match callback::run(|| body(unsafe { &added(user_data).source })).unwrap_or(Err(Unread::Failed)) {
         Ok(()) => sys::GPUM_SUCCESS,
         Err(Unread::NotReady) => sys::GPUM_NOT_READY,
         Err(Unread::DeviceLost) => ErrorKind::DEVICE_LOST.as_raw(),
@@ -130,15 +140,15 @@ unsafe fn query<'a>(raw: RawQuery) -> Query<'a> {
 }
 
 unsafe extern "C" fn write_timestamp<S: Source>(data: *mut c_void, commands: *mut c_void, slot: u32) {
-    callback::run(|| unsafe { (*data.cast::<S>()).write_timestamp(commands.expose_provenance(), slot) });
+    callback::run(|| unsafe { added::<S>(data).source.write_timestamp(commands.expose_provenance(), slot) });
 }
 
 unsafe extern "C" fn begin_query<S: Source>(data: *mut c_void, commands: *mut c_void, raw: RawQuery) {
-    callback::run(|| unsafe { (*data.cast::<S>()).begin_query(commands.expose_provenance(), query(raw)) });
+    callback::run(|| unsafe { added::<S>(data).source.begin_query(commands.expose_provenance(), query(raw)) });
 }
 
 unsafe extern "C" fn end_query<S: Source>(data: *mut c_void, commands: *mut c_void, raw: RawQuery) {
-    callback::run(|| unsafe { (*data.cast::<S>()).end_query(commands.expose_provenance(), query(raw)) });
+    callback::run(|| unsafe { added::<S>(data).source.end_query(commands.expose_provenance(), query(raw)) });
 }
 
 unsafe extern "C" fn read_timestamps<S: Source>(data: *mut c_void, first: u32, count: u32, out: *mut u64) -> i32 {
@@ -157,11 +167,17 @@ unsafe extern "C" fn read_query<S: Source>(data: *mut c_void, raw: RawQuery, out
 }
 
 unsafe extern "C" fn read_now<S: Source>(data: *mut c_void, metric: u32, out: *mut u64) -> i32 {
-    unsafe { enter(data, |source: &S| source.read_now(metric).map(|number| *out = number.to_bits())) }
+    unsafe {
+        enter(data, |source: &S| {
+            let storage = added::<S>(data).storages[metric as usize];
+            *out = source.read_now(metric)?.to_bits_as(storage).ok_or(Unread::Failed)?;
+            Ok(())
+        })
+    }
 }
 
 unsafe extern "C" fn destroy<S>(data: *mut c_void) {
-    callback::run(|| drop(unsafe { Box::from_raw(data.cast::<S>()) }));
+    callback::run(|| drop(unsafe { Box::from_raw(data.cast::<Added<S>>()) }));
 }
 
 impl Group<'_> {
@@ -222,7 +238,8 @@ impl Context {
             read_query: desc.measures_scopes.then_some(read_query::<S>),
             read_now: desc.measures_time.then_some(read_now::<S>),
         });
-        let source = Box::into_raw(Box::new(source));
+        let storages = desc.metrics.iter().map(|metric| metric.storage).collect();
+        let source = Box::into_raw(Box::new(Added { source, storages }));
         raw.user_data = source.cast();
         run!(gpum_context_add_source(self.as_raw(), &raw)).inspect_err(|_| drop(unsafe { Box::from_raw(source) }))
     }

@@ -50,14 +50,15 @@ impl<W: Write> Sink<W> {
 
     unsafe extern "C" fn write(user_data: *mut c_void, bytes: *const c_void, size: u64) -> i32 {
         let (sink, bytes) = unsafe { (&mut *user_data.cast::<Self>(), ffi::array(bytes.cast(), size as usize)) };
-        let written = callback::run(|| sink.writer.write_all(bytes));
+        // The library gathers its output itself. What it counts as written must not wait in another buffer.
+        let written = callback::run(|| sink.writer.write_all(bytes).and_then(|()| sink.writer.flush()));
         let Err(error) = written.unwrap_or_else(|| Err(io::Error::other("it panicked"))) else { return 0 };
         sink.error.get_or_insert(error);
         1
     }
 
     pub fn finish<T>(&mut self, result: Result<T>) -> Result<T> {
-        match (self.error.take().or_else(|| self.writer.flush().err()), result) {
+        match (self.error.take(), result) {
             (None, result) => result,
             (Some(cause), Ok(_)) => Err(Error::new(ErrorKind::FAILED, format!("The writer failed: {cause}"))),
             (Some(cause), Err(error)) => Err(Error::new(error.kind(), format!("{error} The writer failed: {cause}"))),

@@ -50,15 +50,15 @@ pub struct InstanceDesc<'a> {
 
 record! {
     /// A prototype with option values.
-    Instance from gpum_instance_info {
+    Instance<'a> from gpum_instance_info {
         prototype: u32,
         /// Its index among the metrics, once it is prepared.
         metric: Option<u32>,
-        uri: String,
-        name: String,
-        symbol: String,
-        description: String,
-        unit: String,
+        uri: &'a str,
+        name: &'a str,
+        symbol: &'a str,
+        description: &'a str,
+        unit: &'a str,
     }
 }
 
@@ -93,7 +93,7 @@ impl Source {
     }
 
     /// Adds a pending instance, or gives the one that has the same URI and overrides.
-    pub fn instantiate(&self, prototype: u32, desc: InstanceDesc) -> Result<Instance> {
+    pub fn instantiate(&self, prototype: u32, desc: InstanceDesc) -> Result<Instance<'_>> {
         let mut strings = Strings::default();
         let mut options = Vec::new();
         for &OptionValue { option_type, value, symbol } in desc.options {
@@ -114,7 +114,7 @@ impl Source {
     }
 
     /// Pending and prepared ones.
-    pub fn instances(&self) -> Result<Vec<Instance>> {
+    pub fn instances(&self) -> Result<Vec<Instance<'_>>> {
         let instance = |index| {
             Ok(unsafe { Instance::from_c(fetch!(gpum_source_get_instance(self.0.raw, index) -> gpum_instance_info)?) })
         };

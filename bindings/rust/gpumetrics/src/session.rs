@@ -183,6 +183,7 @@ impl Session<Plain> {
     }
 
     /// Says that the work of these recorders, which have ended, is on its way. It uses them up, unless it fails.
+    /// A `frame` of 0 means the frame after the last that was ended.
     pub fn submit<'r>(
         &self,
         queue: &str,

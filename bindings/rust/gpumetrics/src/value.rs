@@ -23,6 +23,28 @@ impl Number {
             Self::Bool(number) => number.into(),
         }
     }
+
+    /// Its eight bytes as a value of `storage`. A float is rounded. `None` if an integer or a boolean cannot hold it.
+    pub fn to_bits_as(self, storage: Storage) -> Option<u64> {
+        let whole = |number: f64| (number.fract() == 0.0).then_some(number as i128);
+        let (float, integer) = match self {
+            Self::U64(number) => (number as f64, Some(number.into())),
+            Self::I64(number) => (number as f64, Some(number.into())),
+            Self::F32(number) => (number.into(), whole(number.into())),
+            Self::F64(number) => (number, whole(number)),
+            Self::Bool(number) => (number.into(), Some(number.into())),
+        };
+        let converted = match storage {
+            Storage::U64 => Self::U64(integer?.try_into().ok()?),
+            Storage::U32 => Self::U64(u32::try_from(integer?).ok()?.into()),
+            Storage::I64 => Self::I64(integer?.try_into().ok()?),
+            Storage::F32 => Self::F32(float as f32),
+            Storage::F64 => Self::F64(float),
+            Storage::BOOL => Self::Bool(integer?.try_into().ok()?),
+            _ => return None,
+        };
+        Some(converted.to_bits())
+    }
 }
 
 impl fmt::Display for Number {

@@ -158,3 +158,56 @@ fn a_source_of_your_own_measures_and_is_dropped() -> Result<()> {
     assert_eq!(Arc::strong_count(&slots), 1);
     Ok(())
 }
+
+#[test]
+fn a_sampled_number_is_converted_to_its_storage() -> Result<()> {
+    const CASES: [(Number, Storage, &str); 10] = [
+        (Number::U64(5), Storage::F64, "5"),
+        (Number::F64(1.5), Storage::F32, "1.5"),
+        (Number::F32(2.5), Storage::F64, "2.5"),
+        (Number::F64(3.0), Storage::U64, "3"),
+        (Number::F64(-4.0), Storage::I64, "-4"),
+        (Number::U64(1), Storage::BOOL, "1"),
+        (Number::F64(1.5), Storage::U64, "dropped"),
+        (Number::F64(f64::NAN), Storage::U64, "dropped"),
+        (Number::I64(-2), Storage::U64, "dropped"),
+        (Number::U64(1 << 32), Storage::U32, "dropped"),
+    ];
+    struct Gauges;
+    impl custom::Source for Gauges {
+        fn read_now(&self, metric: u32) -> Result<Number, Unread> {
+            Ok(CASES[metric as usize].0)
+        }
+    }
+    let keys: [_; CASES.len()] = std::array::from_fn(|index| format!("gauge{index}"));
+    let metrics: [_; CASES.len()] = std::array::from_fn(|index| custom::Metric {
+        key: &keys[index],
+        storage: CASES[index].1,
+        ..Default::default()
+    });
+    let context = Context::new()?;
+    let desc = custom::SourceDesc { name: "gauges", metrics: &metrics, measures_time: true, ..Default::default() };
+    context.add_source(desc, Gauges)?;
+    let source = Source::named(&context, "gauges")?;
+    for (key, (number, storage, expected)) in keys.iter().zip(CASES) {
+        let value = source.read(source.find_metric(&format!("gauges:{key}"))?)?;
+        assert_eq!(value.to_string(), expected, "{number:?} as {storage}");
+    }
+    Ok(())
+}
+
+#[test]
+fn flushing_a_capture_flushes_its_writer() -> Result<()> {
+    let context = Context::new()?;
+    let session = session(&context, "cpu.duration")?;
+    let path = format!("{}/flushed-{}.gpum", env!("CARGO_TARGET_TMPDIR"), std::process::id());
+    let writer = io::BufWriter::with_capacity(1 << 20, std::fs::File::create(&path).unwrap());
+    let capture = Capture::to_writer(&context, writer, Default::default())?;
+    capture.add_session(&session)?;
+    record_frame(&session, 0, |recorder| drop(recorder.scope(c"before a crash")))?;
+    capture.flush()?;
+    let file = CaptureFile::open(&context, &path);
+    std::fs::remove_file(path).unwrap();
+    assert_eq!(names(&*file?), ["before a crash", "frame"]);
+    Ok(())
+}

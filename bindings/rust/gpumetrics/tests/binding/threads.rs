@@ -82,7 +82,7 @@ fn an_instance_can_be_read_while_another_handle_removes_it() -> Result<()> {
     let desc = InstanceDesc { name: Some(&name), ..Default::default() };
     thread::scope(|threads| {
         let churn =
-            threads.spawn(|| (0..2000).try_for_each(|_| child.remove_instance(&child.instantiate(0, desc)?.uri)));
+            threads.spawn(|| (0..2000).try_for_each(|_| child.remove_instance(child.instantiate(0, desc)?.uri)));
         while !churn.is_finished() {
             assert!(composite.instances()?.iter().all(|instance| instance.name == name));
         }
