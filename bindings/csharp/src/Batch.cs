@@ -1,22 +1,31 @@
 using System;
 using System.Collections.Generic;
-using System.Diagnostics.CodeAnalysis;
+using System.Threading;
 using GpuMetrics.Native;
 
 namespace GpuMetrics
 {
     /// <summary>Finished rows, or a timeline's events.</summary>
-    /// <remarks>The spans are the library's own memory, and must not be used once the batch is disposed. A batch that
-    /// has given one is never finalised, so dispose it. Everything else is checked.</remarks>
+    /// <remarks>Each span's array is copied when it is first asked for, and outlives the batch.</remarks>
     public sealed unsafe class Batch : Handle
     {
+        private const int RowArrays = 12;
+        private const long UnreportedBytes = 16 << 20;
+        private static long bytesOfAll;
         internal readonly gpum_batch Raw;
+        private readonly bool isReported;
+        private Array?[]? copies;
         private Column[]? columns;
         private Track[]? tracks;
         private StreamInfo? stream;
-        private bool hasLentMemory;
 
-        internal Batch(in gpum_batch raw) : base(raw.handle.id, null) => Raw = raw;
+        internal Batch(in gpum_batch raw) : base(raw.handle.id, null)
+        {
+            Raw = raw;
+            // Reporting memory brings on full collections, so it waits until batches are piling up.
+            isReported = Interlocked.Add(ref bytesOfAll, RoughBytes) > UnreportedBytes;
+            if (isReported) GC.AddMemoryPressure(RoughBytes);
+        }
 
         public int RowCount => (int)Raw.row_count;
 
@@ -37,45 +46,49 @@ namespace GpuMetrics
         /// <summary>What made the batch.</summary>
         public StreamInfo Stream => stream ??= Copy(batch => new StreamInfo(*batch.stream));
 
-        public ReadOnlySpan<ulong> Frames => Lend(Raw.frames);
+        public ReadOnlySpan<ulong> Frames => Copied(0, Raw.frames);
 
         /// <summary>ulong.MaxValue for a frame or a reserved scope.</summary>
-        public ReadOnlySpan<ulong> Submits => Lend(Raw.submits);
+        public ReadOnlySpan<ulong> Submits => Copied(1, Raw.submits);
 
         /// <summary>Indices of <see cref="GetQueueNames"/>. uint.MaxValue where a row has no one queue.</summary>
-        public ReadOnlySpan<uint> Queues => Lend(Raw.queues);
+        public ReadOnlySpan<uint> Queues => Copied(2, Raw.queues);
 
-        public ReadOnlySpan<ulong> Ids => Lend(Raw.ids);
+        public ReadOnlySpan<ulong> Ids => Copied(3, Raw.ids);
 
-        public ReadOnlySpan<ulong> Parents => Lend(Raw.parents);
+        public ReadOnlySpan<ulong> Parents => Copied(4, Raw.parents);
 
         /// <summary>Indices of <see cref="GetPathTree"/>.</summary>
-        public ReadOnlySpan<uint> Paths => Lend(Raw.paths);
+        public ReadOnlySpan<uint> Paths => Copied(5, Raw.paths);
 
-        public ReadOnlySpan<Boundary> Boundaries => Lend(Raw.boundaries);
+        public ReadOnlySpan<Boundary> Boundaries => Copied(6, Raw.boundaries);
 
         /// <summary>Among the frame's scopes of the row's boundary.</summary>
-        public ReadOnlySpan<uint> BoundaryIndices => Lend(Raw.indices);
+        public ReadOnlySpan<uint> BoundaryIndices => Copied(7, Raw.indices);
 
-        public ReadOnlySpan<ulong> Tags => Lend(Raw.tags);
+        public ReadOnlySpan<ulong> Tags => Copied(8, Raw.tags);
 
         /// <summary>long.MinValue where it was not measured.</summary>
-        public ReadOnlySpan<long> StartNs => Lend(Raw.start_ns);
+        public ReadOnlySpan<long> StartNs => Copied(9, Raw.start_ns);
 
         /// <inheritdoc cref="StartNs"/>
-        public ReadOnlySpan<long> EndNs => Lend(Raw.end_ns);
+        public ReadOnlySpan<long> EndNs => Copied(10, Raw.end_ns);
 
-        public ReadOnlySpan<RowFlags> Flags => Lend((RowFlags*)Raw.flags);
+        public ReadOnlySpan<RowFlags> Flags => Copied(11, (RowFlags*)Raw.flags);
 
         internal gpum_batch_handle RawHandle => new() { id = OpenId };
 
+        private long RoughBytes =>
+            2048 + (Raw.row_count * (80 + (9L * Raw.column_count))) + ((long)Raw.event_count * Raw.event_stride);
+
         /// <summary>A column's bits, in its storage type. They mean nothing without its <see
         /// cref="Statuses"/>.</summary>
-        public ReadOnlySpan<ulong> Values(int column) => Lend(Raw.values + FirstCell(column));
+        public ReadOnlySpan<ulong> Values(int column) => Copied(RowArrays + (2 * column), Raw.values + FirstCell(column));
 
-        public ReadOnlySpan<Status> Statuses(int column) => Lend(Raw.statuses + FirstCell(column));
+        public ReadOnlySpan<Status> Statuses(int column) =>
+            Copied(RowArrays + (2 * column) + 1, Raw.statuses + FirstCell(column));
 
-        /// <summary>Writes a column, with NaN for each value that is not valid.</summary>
+        /// <summary>Writes a column, with NaN for each value that is not valid. It makes no garbage.</summary>
         public void ReadDoubles(int column, Span<double> values)
         {
             if (values.Length < RowCount) throw new ArgumentException($"There are {RowCount} rows.", nameof(values));
@@ -131,19 +144,28 @@ namespace GpuMetrics
 
         private protected override Result Destroy() => Api.gpum_batch_release(Raw.handle);
 
+        private protected override void AfterDestroy()
+        {
+            Interlocked.Add(ref bytesOfAll, -RoughBytes);
+            if (isReported) GC.RemoveMemoryPressure(RoughBytes);
+        }
+
         private T Copy<T>(Func<gpum_batch, T> copy)
         {
             using Lease lease = Hold();
             return copy(Raw);
         }
 
-        [SuppressMessage("Usage", "CA1816", Justification = "A span does not keep its owner alive.")]
-        private ReadOnlySpan<T> Lend<T>(T* first) where T : unmanaged
+        // A span of the library's memory would not keep the batch alive, so the finaliser could never release it.
+        private ReadOnlySpan<T> Copied<T>(int slot, T* first) where T : unmanaged
         {
             _ = OpenId;
-            if (!hasLentMemory) GC.SuppressFinalize(this);
-            hasLentMemory = true;
-            return new ReadOnlySpan<T>(first, RowCount);
+            copies ??= new Array?[RowArrays + (2 * Raw.column_count)];
+            if (copies[slot] is T[] known) return known;
+            using Lease lease = Hold();
+            T[] copy = new ReadOnlySpan<T>(first, RowCount).ToArray();
+            copies[slot] = copy;
+            return copy;
         }
     }
 }

@@ -101,8 +101,8 @@ namespace GpuMetrics
                 property_count = (uint)properties.Length,
                 property_stride = (uint)sizeof(gpum_property),
                 properties = arena.Array<gpum_property>(properties.Length),
-                keep_ns = Nanoseconds.Of(keep),
-                keep_bytes = checked((ulong)options.KeepBytes),
+                keep_ns = Nanoseconds.Of(keep, nameof(keep)),
+                keep_bytes = Unsigned.Of(options.KeepBytes, nameof(options.KeepBytes)),
             };
             for (int i = 0; i < properties.Length; i++)
             {

@@ -11,7 +11,8 @@ namespace GpuMetrics
     {
         private static readonly IntPtr Reporter = Callback.Pointer<gpum_export_desc_progress>(Report);
 
-        public CaptureReader(Context context, string path) : base(Open(context, path, default), context) { }
+        public CaptureReader(Context context, string path)
+            : base(Open(context, path ?? throw new ArgumentNullException(nameof(path)), default), context) { }
 
         /// <summary>The bytes are copied.</summary>
         public CaptureReader(Context context, ReadOnlySpan<byte> data) : base(Open(context, null, data), context) { }
@@ -59,7 +60,8 @@ namespace GpuMetrics
                 {
                     struct_size = gpum_file_desc.Size,
                     path = arena.Text(path),
-                    data = first,
+                    // No bytes are a bad capture, where null would be a bad call.
+                    data = path is null && first == null ? arena.Text("") : first,
                     size = (ulong)data.Length,
                 };
                 context.Check(Api.gpum_file_open(context.Raw, &desc, &reader));

@@ -28,7 +28,7 @@ namespace GpuMetrics
                 context = (void*)zeContext,
                 device = (void*)zeDevice,
                 metrics = arena.Text(metrics),
-                max_scopes = checked((uint)maxScopes),
+                max_scopes = Unsigned.Of(maxScopes, nameof(maxScopes)),
             };
             gpum_session session;
             context.Check(Api.gpum_ze_session_create(context.Raw, &desc, &session));
@@ -70,7 +70,7 @@ namespace GpuMetrics
             desc.pass_mode = passMode;
             desc.metrics = arena.Text(metrics);
             desc.clock_source = arena.Text(clockSource);
-            desc.max_scopes = checked((uint)maxScopes);
+            desc.max_scopes = Unsigned.Of(maxScopes, nameof(maxScopes));
             gpum_session session;
             context.Check(Api.gpum_session_create(context.Raw, &desc, &session));
             return session.id;

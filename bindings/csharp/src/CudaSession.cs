@@ -21,7 +21,7 @@ namespace GpuMetrics
             gpum_cuda_session_desc desc = gpum_cuda_session_desc.Empty;
             desc.pass_mode = passMode;
             desc.metrics = arena.Text(metrics);
-            desc.max_ranges = checked((uint)maxRanges);
+            desc.max_ranges = Unsigned.Of(maxRanges, nameof(maxRanges));
             gpum_session session;
             fixed (gpum_recorder* raw = &recorder)
                 context.Check(Api.gpum_cuda_session_create(context.Raw, &desc, &session, raw));

@@ -30,7 +30,7 @@ namespace GpuMetrics
                 name = arena.Text(source.Name),
                 description = arena.Text(source.Description),
                 destroy = Functions.destroy,
-                slot_count = checked((uint)source.SlotCount),
+                slot_count = Unsigned.Of(source.SlotCount, nameof(source.SlotCount)),
                 group_count = (uint)source.Groups.Count,
                 group_stride = (uint)sizeof(gpum_custom_group),
                 metric_count = (uint)source.Metrics.Count,
@@ -44,7 +44,7 @@ namespace GpuMetrics
                 {
                     symbol = arena.Text(group.Symbol),
                     name = arena.Text(group.Name),
-                    max_metrics_per_pass = checked((uint)group.MaxMetricsPerPass),
+                    max_metrics_per_pass = Unsigned.Of(group.MaxMetricsPerPass, nameof(group.MaxMetricsPerPass)),
                     exclusive_set = group.ExclusiveSet,
                 };
             }

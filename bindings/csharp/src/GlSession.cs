@@ -75,7 +75,7 @@ namespace GpuMetrics
                 get_proc_address = loader,
                 get_current_context = options.GetCurrentContext,
                 metrics = arena.Text(options.Metrics),
-                max_scopes = checked((uint)options.MaxScopes),
+                max_scopes = Unsigned.Of(options.MaxScopes, nameof(options.MaxScopes)),
                 pass_mode = options.PassMode,
             };
             gpum_session session;

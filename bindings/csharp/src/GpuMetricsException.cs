@@ -13,8 +13,12 @@ namespace GpuMetrics
 
         public Result Result { get; }
 
-        internal static unsafe GpuMetricsException Last(Result result, Callback? callback = null) =>
-            new(result, Utf8.Decode(Api.gpum_last_error_message()), callback?.TakeFailure());
+        internal static unsafe GpuMetricsException Last(Result result, Callback? callback = null)
+        {
+            string message = Utf8.Decode(Api.gpum_last_error_message());
+            Exception? cause = callback?.TakeFailure();
+            return new(result, cause is null ? message : $"{message} The cause: {cause.Message}", cause);
+        }
     }
 
     internal static class Results

@@ -11,7 +11,8 @@ namespace GpuMetrics
         /// dropped.</summary>
         public Reader CreateReader(int maxRows = 0)
         {
-            var desc = new gpum_reader_desc { struct_size = gpum_reader_desc.Size, max_rows = checked((uint)maxRows) };
+            gpum_reader_desc desc = gpum_reader_desc.Empty;
+            desc.max_rows = Unsigned.Of(maxRows, nameof(maxRows));
             gpum_reader reader;
             Check(CreateReader(&desc, &reader));
             return new Reader(reader.id, this);

@@ -28,7 +28,8 @@ namespace GpuMetrics
             return Take(Api.gpum_reader_wait(Raw, Nanoseconds.OfTimeout(timeout), &batch), &batch);
         }
 
-        /// <summary>Every batch that is ready. Each is disposed when the loop moves on.</summary>
+        /// <summary>Every batch that is ready. Each is disposed when the loop moves on, so keep what you read
+        /// and not the batch or its rows.</summary>
         public IEnumerable<Batch> Drain()
         {
             while (Poll() is Batch batch)

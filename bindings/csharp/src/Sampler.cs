@@ -46,7 +46,7 @@ namespace GpuMetrics
             using var arena = new Arena();
             gpum_sampler_desc desc = gpum_sampler_desc.Empty;
             desc.metrics = arena.Text(metrics);
-            desc.period_ns = Nanoseconds.Of(period);
+            desc.period_ns = Nanoseconds.Of(period, nameof(period));
             gpum_sampler sampler;
             source.Check(Api.gpum_sampler_create(source.Raw, &desc, &sampler));
             return sampler.id;

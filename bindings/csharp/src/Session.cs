@@ -9,7 +9,7 @@ namespace GpuMetrics
         /// <summary>In place of a frame's number: the work runs, and its results are thrown away.</summary>
         public const ulong NoFrame = Api.GPUM_NO_FRAME;
 
-        private static readonly TimeSpan DisposeTimeout = TimeSpan.FromSeconds(10);
+        private const ulong DisposeTimeoutNs = 10_000_000_000;
         private readonly bool usesDriver;
         private bool isDisposing;
 
@@ -92,7 +92,7 @@ namespace GpuMetrics
         {
             // By the time a finaliser runs, the device may be destroyed and its driver unloaded.
             if (usesDriver && !isDisposing) return Result.Success;
-            return Api.gpum_session_destroy(new() { id = Id }, isDisposing ? Nanoseconds.Of(DisposeTimeout) : 0);
+            return Api.gpum_session_destroy(new() { id = Id }, isDisposing ? DisposeTimeoutNs : 0);
         }
     }
 }

@@ -160,7 +160,7 @@ namespace GpuMetrics
                 graphics_api = options.GraphicsApi,
                 categories = options.Categories,
                 flags = options.ExtraGroups ? Api.GPUM_SOURCE_EXTRA_GROUPS : 0,
-                process_id = checked((uint)options.ProcessId),
+                process_id = Unsigned.Of(options.ProcessId, nameof(options.ProcessId)),
                 device = options.Device.Raw,
                 name = arena.Text(options.Name),
                 selection = arena.Text(options.Selection),

@@ -62,7 +62,7 @@ namespace GpuMetrics
         {
             using Lease lease = context.Hold();
             gpum_stats_desc desc = gpum_stats_desc.Empty;
-            (desc.window_frames, desc.flags) = (checked((uint)windowFrames), (uint)flags);
+            (desc.window_frames, desc.flags) = (Unsigned.Of(windowFrames, nameof(windowFrames)), (uint)flags);
             callback = Callback.For(rename is null ? null : new Renaming(rename));
             if (callback is not null)
             {

@@ -42,7 +42,7 @@ namespace GpuMetrics
             using var arena = new Arena();
             gpum_timeline_desc desc = gpum_timeline_desc.Empty;
             desc.is_paused = isPaused ? 1u : 0u;
-            desc.buffer_bytes = checked((ulong)bufferBytes);
+            desc.buffer_bytes = Unsigned.Of(bufferBytes, nameof(bufferBytes));
             desc.activity = arena.Text(activity);
             gpum_timeline timeline;
             context.Check(Api.gpum_timeline_create(context.Raw, &desc, &timeline));

@@ -69,7 +69,8 @@ namespace GpuMetrics
         {
             using var arena = new Arena();
             gpum_vk_submit_desc desc = work.Describe(arena.Array<ulong>(work.IdCount));
-            Check(Api.gpum_vk_queue_submit(Raw, queue, checked((uint)submitCount), (void*)submits, fence, &desc));
+            uint count = Unsigned.Of(submitCount, nameof(submitCount));
+            Check(Api.gpum_vk_queue_submit(Raw, queue, count, (void*)submits, fence, &desc));
         }
 
         /// <summary>vkQueueSubmit2, with the library's batches before and after yours.</summary>
@@ -77,7 +78,8 @@ namespace GpuMetrics
         {
             using var arena = new Arena();
             gpum_vk_submit_desc desc = work.Describe(arena.Array<ulong>(work.IdCount));
-            Check(Api.gpum_vk_queue_submit2(Raw, queue, checked((uint)submitCount), (void*)submits, fence, &desc));
+            uint count = Unsigned.Of(submitCount, nameof(submitCount));
+            Check(Api.gpum_vk_queue_submit2(Raw, queue, count, (void*)submits, fence, &desc));
         }
 
         /// <summary>For an engine that keeps its own submit: prepare, submit, then commit.</summary>
@@ -104,7 +106,7 @@ namespace GpuMetrics
                 get_device_proc_addr = options.GetDeviceProcAddr,
                 allocator = (void*)options.Allocator,
                 metrics = arena.Text(options.Metrics),
-                max_scopes = checked((uint)options.MaxScopes),
+                max_scopes = Unsigned.Of(options.MaxScopes, nameof(options.MaxScopes)),
                 pass_mode = options.PassMode,
             };
             gpum_session session;

@@ -20,6 +20,7 @@ namespace GpuMetrics.Tests
             using var cut = new CaptureReader(context, bytes.AsSpan(0, bytes.Length - 1));
             Expect.True(!cut.Export(ExportFormat.Csv, Stream.Null));
             Expect.Fails(Result.ErrorBadFile, () => _ = new CaptureReader(context, new byte[100]));
+            Expect.Fails(Result.ErrorBadFile, () => _ = new CaptureReader(context, Array.Empty<byte>()));
         }
 
         public static void AFlightRecorderSavesBatchesThatItWasGiven()
@@ -56,7 +57,9 @@ namespace GpuMetrics.Tests
             using var stream = new MemoryStream();
             using var capture = new Capture(context, stream);
             stream.Dispose();
-            Expect.True(Expect.Throws<GpuMetricsException>(capture.Finish).InnerException is ObjectDisposedException);
+            GpuMetricsException failure = Expect.Throws<GpuMetricsException>(capture.Finish);
+            Expect.True(failure.InnerException is ObjectDisposedException);
+            Expect.Contains(failure.InnerException!.Message, failure.Message);
             Expect.True(capture.IsClosed && !capture.IsAlive);
         }
 

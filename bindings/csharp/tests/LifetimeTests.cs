@@ -39,23 +39,57 @@ namespace GpuMetrics.Tests
 
         public static void WhatIsInUseIsNotFinalised()
         {
-            (Recorder recorder, Reader reader, IntPtr frames, ulong batch) = OnOtherThread(() =>
+            (Recorder recorder, Reader reader) = OnOtherThread(() =>
             {
                 var sampler = new Sampler(new Source(new Context(), "simulated"), "device.power",
                     TimeSpan.FromMilliseconds(1));
                 Reader samples = sampler.CreateReader();
                 sampler.Start();
-                Batch lender = samples.Wait(Patience)!;
-                return (new CommandSession(new Context(), Triangles).BeginRecorder(), samples, AddressOf(lender.Frames),
-                    lender.Id);
+                return (new CommandSession(new Context(), Triangles).BeginRecorder(), samples);
             });
             Collect();
             recorder.Scope("scope").End();
             reader.Rows(row => row.Frame);
             using (reader) using (Batch? next = reader.Wait(Patience)) Expect.True(next is not null);
-            Expect.Equal((0L, Result.Success),
-                (Marshal.ReadInt64(frames), Api.gpum_batch_release(new() { id = batch })));
             Collect();
+        }
+
+        public static void ABatchThatGaveSpansIsFinalised()
+        {
+            using var context = new Context();
+            using var session = new CommandSession(context, Triangles);
+            using Reader reader = session.CreateReader();
+            session.Frame(7, "scope");
+            ulong id = OnOtherThread(() => reader.Poll() is Batch batch && batch.Frames.Length > 0 ? batch.Id : 0);
+            Collect();
+            Expect.Equal((true, 0u), (id != 0, Api.gpum_handle_is_alive(id)));
+
+            session.Frame(8, "scope");
+            ReadOnlySpan<ulong> frames;
+            using (Batch batch = reader.Poll()!) frames = batch.Frames;
+            session.Frame(9, "scope");
+            Expect.Items("8 8", frames.ToArray());
+        }
+
+        public static void BatchesThatPileUpBringOnACollection()
+        {
+            // Mono's collector takes no account of native memory.
+            if (Type.GetType("Mono.Runtime") is not null) return;
+            using var context = new Context();
+            using var session = new CommandSession(context, Triangles);
+            using Reader reader = session.CreateReader();
+            Collect();
+            ulong first = 0;
+            for (ulong frame = 0; frame == 0 || Api.gpum_handle_is_alive(first) != 0; frame++)
+            {
+                Expect.True(frame < 200, "A million rows are held.");
+                session.Frame(frame, recorder =>
+                {
+                    for (int i = 0; i < 5000; i++) recorder.Scope("scope").End();
+                });
+                while (reader.Poll() is Batch batch) first = first == 0 ? batch.Id : first;
+                GC.WaitForPendingFinalizers();
+            }
         }
 
         public static void DisposingDuringAReadOnlyThrows()
@@ -156,11 +190,6 @@ namespace GpuMetrics.Tests
             int alive = all.Count(each => each.IsAlive);
             Array.ForEach(all, end);
             return alive;
-        }
-
-        private static unsafe IntPtr AddressOf(ReadOnlySpan<ulong> span)
-        {
-            fixed (ulong* first = &MemoryMarshal.GetReference(span)) return (IntPtr)first;
         }
 
         [DllImport("libc.so.6")] private static extern int fork();

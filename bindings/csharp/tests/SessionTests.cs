@@ -4,7 +4,6 @@ using System.Globalization;
 using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
-using GpuMetrics.Native;
 using static GpuMetrics.Tests.Helpers;
 
 namespace GpuMetrics.Tests
@@ -142,21 +141,15 @@ namespace GpuMetrics.Tests
             Expect.Items("kept frame", reader.Rows(row => row.Name));
         }
 
-        public static void DrainFreesBatchesThatGaveSpans() => With(Triangles, (context, session, reader) =>
-        {
-            var ids = new List<ulong>();
-            for (ulong frame = 0; frame < 4; frame++) session.Frame(frame, "scope");
-            bool Lend(Batch batch)
+        public static void ANegativeArgumentIsNamed() => With(Triangles, (context, session, reader) =>
+            Expect.Items("maxRows windowFrames bufferBytes keep timeout", new Action[]
             {
-                ids.Add(batch.Id);
-                return batch.Values(0).Length > 0;
-            }
-            _ = reader.Drain().First(Lend);
-            Expect.Throws<FormatException>(() =>
-                _ = reader.Drain().Any(batch => Lend(batch) ? throw new FormatException() : false));
-            Expect.True(reader.Drain().All(Lend) && ids.Count >= 4);
-            Expect.Items("", ids.Where(id => Api.gpum_handle_is_alive(id) != 0));
-        });
+                () => session.CreateReader(-1),
+                () => _ = new Stats(context, -1),
+                () => _ = new Timeline(context, bufferBytes: -1),
+                () => _ = new Capture(context, TimeSpan.FromSeconds(-1)),
+                () => session.Wait(TimeSpan.FromSeconds(-1)),
+            }.Select(call => Expect.Throws<ArgumentOutOfRangeException>(call).ParamName)));
 
         public static void AValueTakesAFormat()
         {

@@ -12,16 +12,24 @@ namespace GpuMetrics
         public static long? Time(long time) => time == Api.GPUM_NO_TIME ? null : (long?)time;
     }
 
+    internal static class Unsigned
+    {
+        public static uint Of(int value, string name) => (uint)Of((long)value, name);
+
+        public static ulong Of(long value, string name) =>
+            value >= 0 ? (ulong)value : throw new ArgumentOutOfRangeException(name, value, "It is negative.");
+    }
+
     internal static class Nanoseconds
     {
-        public static ulong Of(TimeSpan time)
+        public static ulong Of(TimeSpan time, string name)
         {
-            if (time < TimeSpan.Zero) throw new ArgumentOutOfRangeException(nameof(time), time, "It is negative.");
+            if (time < TimeSpan.Zero) throw new ArgumentOutOfRangeException(name, time, "It is negative.");
             return (ulong)time.Ticks > ulong.MaxValue / 100 ? ulong.MaxValue : (ulong)time.Ticks * 100;
         }
 
         public static ulong OfTimeout(TimeSpan timeout) =>
-            timeout == Timeout.InfiniteTimeSpan ? Api.GPUM_WAIT_FOREVER : Of(timeout);
+            timeout == Timeout.InfiniteTimeSpan ? Api.GPUM_WAIT_FOREVER : Of(timeout, nameof(timeout));
     }
 
     /// <summary>Arrays of structs, which a later library may have made longer.</summary>
