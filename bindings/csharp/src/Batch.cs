@@ -83,7 +83,8 @@ namespace GpuMetrics
 
         /// <summary>A column's bits, in its storage type. They mean nothing without its <see
         /// cref="Statuses"/>.</summary>
-        public ReadOnlySpan<ulong> Values(int column) => Copied(RowArrays + (2 * column), Raw.values + FirstCell(column));
+        public ReadOnlySpan<ulong> Values(int column) =>
+            Copied(RowArrays + (2 * column), Raw.values + FirstCell(column));
 
         public ReadOnlySpan<Status> Statuses(int column) =>
             Copied(RowArrays + (2 * column) + 1, Raw.statuses + FirstCell(column));
