@@ -8,6 +8,9 @@ namespace GpuMetrics
     /// Level Zero.</summary>
     public sealed unsafe class CommandSession : Session
     {
+        // A queue takes one submit at a time, and these queues are only names.
+        private readonly object submitLock = new();
+
         /// <summary>Uses no graphics API. `clockSource` names the custom source whose timestamps time the
         /// scopes.</summary>
         public CommandSession(Context context, string? metrics = null, PassMode passMode = PassMode.Rotate,
@@ -43,7 +46,8 @@ namespace GpuMetrics
             return new Recorder(this, recorder);
         }
 
-        /// <summary>Says that the work of recorders that have ended is on its way, and uses them up.</summary>
+        /// <summary>Says that the work of recorders that have ended is on its way, and uses them up. A frame
+        /// of 0 means the one after the last that was ended.</summary>
         public void Submit(ReadOnlySpan<Recorder> recorders, ulong frame = 0, string? queue = null)
         {
             using var arena = new Arena();
@@ -55,7 +59,7 @@ namespace GpuMetrics
                 frame = frame,
                 queue = arena.Text(queue),
             };
-            Check(Api.gpum_session_submit(Raw, &desc));
+            lock (submitLock) Check(Api.gpum_session_submit(Raw, &desc));
         }
 
         /// <inheritdoc cref="Submit(ReadOnlySpan{Recorder}, ulong, string)"/>

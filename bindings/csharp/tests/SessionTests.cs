@@ -40,6 +40,18 @@ namespace GpuMetrics.Tests
                 reader.Rows(row => row.Name));
         });
 
+        public static void ThreadsShareAQueue() => With(Triangles, (context, session, reader) =>
+        {
+            Thread[] threads = Enumerable.Range(0, 4).Select(_ => new Thread(() =>
+            {
+                for (int i = 0; i < 500; i++) session.Work(0, recorder => recorder.Scope("job").End());
+            })).ToArray();
+            Array.ForEach(threads, thread => thread.Start());
+            Array.ForEach(threads, thread => thread.Join());
+            Expect.True(session.Wait(Patience));
+            Expect.Items(string.Join(" ", Enumerable.Range(0, 2000)), reader.Rows(row => row.Submit));
+        });
+
         public static void RowsAndSpansAgree() => With($"{Triangles}, cpu.duration", (context, session, reader) =>
         {
             session.Frame(7, recorder =>
