@@ -27,14 +27,14 @@ namespace GpuMetrics.Tests
                 .Select(match => match.Groups[1].Value);
             Expect.Items("", declared.Except(Structs.Select(type => type.Name)));
 
-            var start = new ProcessStartInfo("gcc", "-fsyntax-only -xc -") { RedirectStandardInput = true };
+            var start = new ProcessStartInfo("cc", "-std=c23 -fsyntax-only -xc -") { RedirectStandardInput = true };
             start.UseShellExecute = false;
             using var compiler = Process.Start(start);
             using (StreamWriter code = compiler.StandardInput)
             {
                 foreach (string header in headers) code.WriteLine($"#include \"{header}\"");
                 foreach (string claim in Structs.SelectMany(LayoutOf))
-                    code.WriteLine($"_Static_assert({claim}, \"{claim}\");");
+                    code.WriteLine($"static_assert({claim});");
             }
             compiler.WaitForExit();
             Expect.Equal(0, compiler.ExitCode);
@@ -67,6 +67,8 @@ namespace GpuMetrics.Tests
 
         public static void CallbacksAreWhatIl2CppAccepts()
         {
+            // The pointer gives back its own delegate, whatever type is asked for. The generic call would cast it.
+            Type any = typeof(Action);
             Delegate[] callbacks =
                 Types.SelectMany(type => type.GetFields(BindingFlags.NonPublic | BindingFlags.Static))
                 .Where(field => field.FieldType == typeof(IntPtr) || field.FieldType == typeof(gpum_custom_source_desc))
@@ -74,7 +76,7 @@ namespace GpuMetrics.Tests
                 .SelectMany(value => value is IntPtr
                     ? new[] { value } : value.GetType().GetFields().Select(field => field.GetValue(value)))
                 .OfType<IntPtr>()
-                .Select(pointer => Marshal.GetDelegateForFunctionPointer(pointer, typeof(Action)))
+                .Select(pointer => Marshal.GetDelegateForFunctionPointer(pointer, any))
                 .ToArray();
             Expect.Equal(12, callbacks.Length);
             foreach (Delegate callback in callbacks)

@@ -20,6 +20,7 @@ namespace GpuMetrics.Tests
             using var cut = new CaptureReader(context, bytes.AsSpan(0, bytes.Length - 1));
             Expect.True(!cut.Export(ExportFormat.Csv, Stream.Null));
             Expect.Fails(Result.ErrorBadFile, () => _ = new CaptureReader(context, new byte[100]));
+            Expect.Fails(Result.ErrorBadFile, () => _ = new CaptureReader(context, Array.Empty<byte>()));
         }
 
         public static void AFlightRecorderSavesBatchesThatItWasGiven()
@@ -56,8 +57,58 @@ namespace GpuMetrics.Tests
             using var stream = new MemoryStream();
             using var capture = new Capture(context, stream);
             stream.Dispose();
-            Expect.True(Expect.Throws<GpuMetricsException>(capture.Finish).InnerException is ObjectDisposedException);
+            GpuMetricsException failure = Expect.Throws<GpuMetricsException>(capture.Finish);
+            Expect.True(failure.InnerException is ObjectDisposedException);
+            Expect.Contains(failure.InnerException!.Message, failure.Message);
             Expect.True(capture.IsClosed && !capture.IsAlive);
+        }
+
+        public static void FlushingACaptureFlushesItsStream()
+        {
+            using var context = new Context();
+            using var session = new CommandSession(context, Triangles);
+            using var stream = new MemoryStream();
+            using var capture = new Capture(context, new BufferedStream(stream, 1 << 20));
+            capture.Add(session);
+            session.Frame(0, "crash");
+            capture.Flush();
+            using var reader = new CaptureReader(context, stream.ToArray());
+            Expect.Items("crash frame", reader.Rows(row => row.Name));
+        }
+
+        public static void ACaptureIsNotFinalisedWhileItsSessionIsInUse()
+        {
+            using var context = new Context();
+            using var session = new CommandSession(context, Triangles);
+            using var stream = new MemoryStream();
+            WeakReference<Capture> forgotten = OnOtherThread(() =>
+            {
+                var made = new Capture(context, stream);
+                made.Add(session);
+                return new WeakReference<Capture>(made);
+            });
+            Collect();
+            session.Frame(0, "later");
+            Expect.True(forgotten.TryGetTarget(out Capture capture));
+            capture.Finish();
+            using var reader = new CaptureReader(context, stream.ToArray());
+            Expect.Items("later frame", reader.Rows(row => row.Name));
+        }
+
+        public static void ACaptureLetsGoOfDisposedSessions()
+        {
+            using var context = new Context();
+            using var capture = new Capture(context, TimeSpan.FromSeconds(1));
+            WeakReference AddOne()
+            {
+                using var session = new CommandSession(context, Triangles);
+                capture.Add(session);
+                return new WeakReference(session);
+            }
+            WeakReference first = OnOtherThread(AddOne);
+            AddOne();
+            Collect();
+            Expect.True(!first.IsAlive);
         }
 
         private static byte[] Written(Context context)

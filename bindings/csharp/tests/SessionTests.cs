@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Globalization;
 using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
@@ -37,6 +38,18 @@ namespace GpuMetrics.Tests
             session.Frame(0, recorder => { });
             Expect.Items($"{string.Join(" ", Enumerable.Repeat(string.Join(" ", names), 4))} frame",
                 reader.Rows(row => row.Name));
+        });
+
+        public static void ThreadsShareAQueue() => With(Triangles, (context, session, reader) =>
+        {
+            Thread[] threads = Enumerable.Range(0, 4).Select(_ => new Thread(() =>
+            {
+                for (int i = 0; i < 500; i++) session.Work(0, recorder => recorder.Scope("job").End());
+            })).ToArray();
+            Array.ForEach(threads, thread => thread.Start());
+            Array.ForEach(threads, thread => thread.Join());
+            Expect.True(session.Wait(Patience));
+            Expect.Items(string.Join(" ", Enumerable.Range(0, 2000)), reader.Rows(row => row.Submit));
         });
 
         public static void RowsAndSpansAgree() => With($"{Triangles}, cpu.duration", (context, session, reader) =>
@@ -108,6 +121,56 @@ namespace GpuMetrics.Tests
             Expect.Contains("stale", Library.LastError?.Message);
             Expect.Fails(Result.ErrorInvalidParameter, default(Recorder).End);
         });
+
+        public static void DisposingIsQuietWhereThereIsNothingToEnd() => With(Triangles, (context, session, reader) =>
+            Expect.Equal(null, OnOtherThread(() =>
+            {
+                using (Recorder recorder = session.BeginRecorder())
+                {
+                    default(Scope).Dispose();
+                    recorder.End();
+                    session.Submit(recorder);
+                }
+                default(Recorder).Dispose();
+                return Library.LastError;
+            })));
+
+        public static void AnExceptionReleasesARecorder()
+        {
+            using var context = new Context();
+            using var session = new CommandSession(context, Triangles, maxScopes: 128);
+            using Reader reader = session.CreateReader();
+            for (int i = 0; i < 10; i++)
+            {
+                Expect.Throws<FormatException>(() =>
+                {
+                    using Recorder recorder = session.BeginRecorder();
+                    using Scope scope = recorder.Scope("failed");
+                    throw new FormatException();
+                });
+            }
+            session.Frame(0, "kept");
+            Expect.Items("kept frame", reader.Rows(row => row.Name));
+        }
+
+        public static void ANegativeArgumentIsNamed() => With(Triangles, (context, session, reader) =>
+            Expect.Items("maxRows windowFrames bufferBytes keep timeout", new Action[]
+            {
+                () => session.CreateReader(-1),
+                () => _ = new Stats(context, -1),
+                () => _ = new Timeline(context, bufferBytes: -1),
+                () => _ = new Capture(context, TimeSpan.FromSeconds(-1)),
+                () => session.Wait(TimeSpan.FromSeconds(-1)),
+            }.Select(call => Expect.Throws<ArgumentOutOfRangeException>(call).ParamName)));
+
+        public static void AValueTakesAFormat()
+        {
+            var tenth = new Value((ulong)BitConverter.SingleToInt32Bits(0.1f), Storage.F32, Status.Valid);
+            var count = new Value(1234567, Storage.U64, Status.Valid);
+            Expect.Equal("0.1 0.100 1,234,567 not_collected",
+                FormattableString.Invariant($"{tenth} {tenth:F3} {count:N0} {default(Value):F3}"));
+            Expect.Equal("0,10", tenth.ToString("F2", new NumberFormatInfo { NumberDecimalSeparator = "," }));
+        }
 
         public static void AReplayGivesEveryMetricInOneRow()
         {
