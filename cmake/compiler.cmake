@@ -12,6 +12,9 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# Some linkers default to DT_RPATH, which LD_LIBRARY_PATH cannot override.
+add_link_options(LINKER:--enable-new-dtags)
+
 if(GPUM_SANITIZE)
     add_compile_options(-fsanitize=${GPUM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${GPUM_SANITIZE})
@@ -30,5 +33,13 @@ function(gpum_precompile_if_sanitized target)
     if(GPUM_SANITIZE)
         target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <chrono> <functional> <map> <memory> <mutex>
             <optional> <span> <string> <thread> <unordered_map> <vector> ${ARGN})
+    endif()
+endfunction()
+
+# For what is loaded into other people's programs, which may bring an older C++ runtime.
+function(gpum_use_own_runtime target)
+    if(NOT GPUM_SANITIZE)
+        target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--exclude-libs,libstdc++.a LINKER:--gc-sections
+            $<$<CONFIG:Release>:LINKER:--strip-debug>)
     endif()
 endfunction()

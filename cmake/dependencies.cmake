@@ -31,16 +31,16 @@ if(GPUM_vulkan_INCLUDE_DIR)
         set(GPUM_vulkan_INCLUDE_DIR "") # Older than 1.3.226.
     endif()
 endif()
-gpum_header_library(vulkan vulkan/vulkan_core.h KhronosGroup/Vulkan-Headers v1.3.239)
+gpum_header_library(vulkan vulkan/vulkan_core.h KhronosGroup/Vulkan-Headers v1.4.341)
 
 # Header-only, with its fmt, so that the library needs nothing at run time. A distribution's spdlog uses the
 # distribution's fmt, and says so in its own tweakme.h.
-gpum_header_library(spdlog spdlog/logger.h gabime/spdlog v1.15.3)
+gpum_header_library(spdlog spdlog/logger.h gabime/spdlog v1.17.0)
 target_compile_definitions(gpum::spdlog INTERFACE FMT_HEADER_ONLY=1 SPDLOG_NO_TLS)
 
-gpum_header_library(json nlohmann/json.hpp nlohmann/json v3.11.3)
-gpum_header_library(protozero protozero/pbf_writer.hpp mapbox/protozero v1.7.1)
-gpum_header_library(xxhash xxhash.h Cyan4973/xxHash v0.8.2)
+gpum_header_library(json nlohmann/json.hpp nlohmann/json v3.12.0)
+gpum_header_library(protozero protozero/pbf_writer.hpp mapbox/protozero v1.8.2)
+gpum_header_library(xxhash xxhash.h Cyan4973/xxHash v0.8.3)
 
 # The archive, for the same reason.
 find_library(GPUM_zstd_ARCHIVE libzstd.a)
@@ -50,9 +50,9 @@ if(GPUM_zstd_ARCHIVE AND GPUM_zstd_INCLUDE_DIR)
     set(gpum_zstd_archive ${GPUM_zstd_ARCHIVE})
     target_include_directories(gpum::zstd INTERFACE ${GPUM_zstd_INCLUDE_DIR})
 else()
-    message(STATUS "The system has no libzstd.a: fetching facebook/zstd v1.5.6")
+    message(STATUS "The system has no libzstd.a: fetching facebook/zstd v1.5.7")
     FetchContent_Declare(gpum_zstd
-        GIT_REPOSITORY https://github.com/facebook/zstd.git GIT_TAG v1.5.6 GIT_SHALLOW ON SOURCE_SUBDIR lib/common)
+        GIT_REPOSITORY https://github.com/facebook/zstd.git GIT_TAG v1.5.7 GIT_SHALLOW ON SOURCE_SUBDIR lib/common)
     FetchContent_MakeAvailable(gpum_zstd)
     set(lib ${gpum_zstd_SOURCE_DIR}/lib)
     file(GLOB zstd_sources ${lib}/common/*.c ${lib}/compress/*.c ${lib}/decompress/*.c)
@@ -66,7 +66,7 @@ endif()
 target_link_libraries(gpum::zstd INTERFACE ${gpum_zstd_archive})
 
 if(GPUM_BUILD_CLI OR GPUM_BUILD_TESTS OR GPUM_BUILD_BENCH)
-    gpum_header_library(cli11 CLI/CLI.hpp CLIUtils/CLI11 v2.4.2)
+    gpum_header_library(cli11 CLI/CLI.hpp CLIUtils/CLI11 v2.7.2)
 
     # Distributions build it as a library, with options that its header must agree with.
     find_package(PkgConfig QUIET)
@@ -76,6 +76,6 @@ if(GPUM_BUILD_CLI OR GPUM_BUILD_TESTS OR GPUM_BUILD_BENCH)
     if(TARGET PkgConfig::gpum_httplib)
         add_library(gpum::httplib ALIAS PkgConfig::gpum_httplib)
     else()
-        gpum_header_library(httplib httplib.h yhirose/cpp-httplib v0.18.7)
+        gpum_header_library(httplib httplib.h yhirose/cpp-httplib v0.43.2)
     endif()
 endif()

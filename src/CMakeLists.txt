@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "sources/powervr/library.cpp$")
+list(FILTER sources EXCLUDE REGEX "(platform/own_runtime|powervr/library).cpp$")
 
 add_library(gpum_settings INTERFACE)
 target_include_directories(gpum_settings INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
@@ -36,6 +36,10 @@ function(gpum_add_shared_library target)
     add_library(${target} SHARED $<TARGET_OBJECTS:gpum_objects>)
     gpum_use_settings(${target})
     gpum_use_pvrscope(${target} ${ARGN})
+    gpum_use_own_runtime(${target})
+    if(NOT GPUM_SANITIZE)
+        target_sources(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/core/platform/own_runtime.cpp)
+    endif()
     set_target_properties(${target} PROPERTIES OUTPUT_NAME gpumetrics SOVERSION 1 VERSION 1.0.0 LINK_DEPENDS ${exports})
     # Symbolic, so that two copies in one process each call their own functions.
     target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed LINKER:-Bsymbolic)

@@ -1,6 +1,6 @@
 find_package(Catch2 QUIET)
 if(NOT Catch2_FOUND)
-    FetchContent_Declare(Catch2 GIT_REPOSITORY https://github.com/catchorg/Catch2.git GIT_TAG v3.7.1 GIT_SHALLOW ON)
+    FetchContent_Declare(Catch2 GIT_REPOSITORY https://github.com/catchorg/Catch2.git GIT_TAG v3.16.0 GIT_SHALLOW ON)
     FetchContent_MakeAvailable(Catch2)
     set(Catch2_VERSION_MAJOR 3)
 endif()

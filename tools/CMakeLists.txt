@@ -4,10 +4,12 @@ add_subdirectory(cli)
 function(gpum_add_guest_module target name)
     add_library(${target} MODULE ${ARGN})
     gpum_enable_warnings(${target})
+    gpum_use_own_runtime(${target})
     target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
     set_target_properties(${target} PROPERTIES
         OUTPUT_NAME ${name} CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON INSTALL_RPATH $ORIGIN)
-    target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--no-undefined LINKER:-Bsymbolic)
+    target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--no-undefined LINKER:-Bsymbolic
+        LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/guest/exports.map)
     add_dependencies(gpumetrics_cli ${target})
 endfunction()
 

@@ -202,7 +202,7 @@ typedef struct gpum_metric_info {
     uint32_t id;           /* The driver's number for it, unique within its group. */
     uint32_t option_count; /* 0 unless it is a prototype. */
     uint32_t child;        /* In a composite, the child that it comes from; else GPUM_NO_INDEX. */
-    uint32_t child_index;  /* Its index in that child. */
+    uint32_t child_index;  /* Its index in that child, or GPUM_NO_INDEX. */
     const char* uri;
     const char* portable_name; /* Such as "gpu.duration". Empty if it has none. */
     const char* name;          /* For display. */

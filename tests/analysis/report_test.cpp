@@ -40,8 +40,8 @@ TEST_CASE("a series has each frame of the window, with its status") {
     CHECK(gpum_stats_get_series(stats, 0, 0, &none) == GPUM_NOT_READY);
     gpu.play(11, [](uint32_t frame) {
         skip_time(std::chrono::seconds(100));
-        return frame == 8 ? Passes{{"other", 1}}
-                          : Passes{{"a", 1.0 * frame, frame == 9 ? GPUM_NO_VALUE : frame}, {"a", 1}};
+        if (frame == 8) return Passes{{"other", 1}};
+        return Passes{{"a", 1.0 * frame, frame == 9 ? GPUM_NO_VALUE : frame}, {"a", 1}};
     });
     stats.add_all(reader);
     REQUIRE(stats.snapshot().names[1] == std::string("a"));

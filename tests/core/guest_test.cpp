@@ -4,6 +4,7 @@
 #include "support/rows.hpp"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 #endif
@@ -73,9 +74,10 @@ int exit_status_of(pid_t child) {
 
 } // namespace
 
-TEST_CASE("100 loads and unloads leave threads, descriptors and handlers as they were") {
+TEST_CASE("100 loads and unloads leave threads, descriptors, handlers and the heap as they were") {
     const PrivateCopy copy("-reloaded.so");
     const std::vector<uintptr_t> before = process_state();
+    const size_t heap_before = mallinfo2().uordblks;
     for (int cycle = 0; cycle < 100; ++cycle) {
         void* library = copy.load();
         REQUIRE(library != nullptr);
@@ -84,6 +86,7 @@ TEST_CASE("100 loads and unloads leave threads, descriptors and handlers as they
         REQUIRE(copy.load(RTLD_NOLOAD) == nullptr);
     }
     CHECK(process_state() == before);
+    CHECK(mallinfo2().uordblks < heap_before + 500'000);
 
     // A fork handler that was left behind would now be called in unmapped code.
     const pid_t child = fork();

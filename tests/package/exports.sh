@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The library exports the committed list and nothing else, and needs only the C and C++ runtimes.
+# The library exports the committed list and nothing else, and needs only the C runtime.
 set -euo pipefail
 library=$1
 source_dir=$2
@@ -14,7 +14,12 @@ sed -nE 's/^#define (gpum_\w+)\(.*/\1/p' "${headers[@]}" | sort | diff "$source_
 
 dynamic=$(readelf --dynamic "$library")
 grep -qF 'soname: [libgpumetrics.so.1]' <<<"$dynamic"
-if grep NEEDED <<<"$dynamic" | grep -vE '\[(libc|libm|libgcc_s|libstdc\+\+|ld-linux[^.]*)\.so'; then
-    echo "The library needs more than the runtimes" >&2
+guests=("${library%/*}"/libgpumetrics_{gl_observer,gl_preload,vulkan_layer}.so)
+if readelf --dynamic "$library" "${guests[@]}" | grep NEEDED | grep -vE '\[(libc|libdl|libm|libgcc_s|libgpumetrics|ld-linux[^.]*)\.so'; then
+    echo "What is loaded into a program needs more than the C runtime" >&2
+    exit 1
+fi
+if nm --dynamic --defined-only "${guests[@]}" | grep -E ' (_Z|__cxa)'; then
+    echo "C++ symbols are exported, and could replace the program's" >&2
     exit 1
 fi

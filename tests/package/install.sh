@@ -15,7 +15,7 @@ tar -xzf archive/gpumetrics-*.tar.gz -C prefix --strip-components 1
 
 # The archive is what is installed, and the libraries that the command needs beyond the runtimes.
 [[ $(diff <(cd installed && find . ! -type d | sort) <(cd prefix && find . ! -type d ! -path './lib*/gpumetrics/lib*' | sort)) == "" ]]
-[[ $(ldd prefix/bin/gpumetrics | grep '=>' | grep -vE "$work/prefix|lib(c|gcc_s|m|stdc\+\+|z)\.so") == "" ]]
+[[ $(ldd prefix/bin/gpumetrics | grep '=>' | grep -vE "$work/prefix|lib(c|dl|gcc_s|m|stdc\+\+|z)\.so") == "" ]]
 
 # The command and the loader find the layer and the preload library, even at a path that LD_PRELOAD cannot hold.
 vulkan=("$build_dir/bin/vulkan_subject" '[1' fill ']' submit)

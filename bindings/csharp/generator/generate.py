@@ -203,7 +203,7 @@ class Generator:
             return "bool", f"{raw} != 0"
         if (struct, name) == ("gpum_track", "flags"):
             return "TrackFlags", f"(TrackFlags){raw}"
-        if "GPUM_NO_INDEX" in comment(field) or name == "child_index":
+        if "GPUM_NO_INDEX" in comment(field):
             return "int?", f"Optional.Index({raw})"
         if "GPUM_NO_VALUE" in comment(field) or (struct == "gpum_frame" and name.endswith("_ns")):
             return "ulong?", f"Optional.Value({raw})"

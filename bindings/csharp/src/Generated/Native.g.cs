@@ -149,7 +149,7 @@ namespace GpuMetrics.Native
         public uint option_count;
         /// <summary>In a composite, the child that it comes from; else GPUM_NO_INDEX.</summary>
         public uint child;
-        /// <summary>Its index in that child.</summary>
+        /// <summary>Its index in that child, or GPUM_NO_INDEX.</summary>
         public uint child_index;
         public byte* uri;
         /// <summary>Such as "gpu.duration". Empty if it has none.</summary>

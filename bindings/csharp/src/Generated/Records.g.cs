@@ -118,7 +118,7 @@ namespace GpuMetrics
         public int OptionCount { get; }
         /// <summary>In a composite, the child that it comes from; else Null.</summary>
         public int? Child { get; }
-        /// <summary>Its index in that child.</summary>
+        /// <summary>Its index in that child, or Null.</summary>
         public int? ChildIndex { get; }
         public string Uri { get; }
         /// <summary>Such as "gpu.duration". Empty if it has none.</summary>
