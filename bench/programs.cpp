@@ -61,7 +61,14 @@ CubeCost measure_vkcube() {
     for (int turn = 0; turn < turns; ++turn) {
         for (size_t i = 0; i < launchers.size(); ++i) {
             const auto time_of = [&](int frames) {
-                return folder.run(launchers[i] + "vkcube --c " + std::to_string(frames));
+                // MangoHud 0.6 crashes now and then.
+                for (int retries = launchers[i].starts_with("MANGOHUD") ? 3 : 0;; --retries) {
+                    try {
+                        return folder.run(launchers[i] + "vkcube --c " + std::to_string(frames));
+                    } catch (const std::runtime_error&) {
+                        if (retries == 0) throw;
+                    }
+                }
             };
             const double us = (time_of(many) - time_of(few)) / (many - few) / 1000;
             frame_us[i].push_back(i == 0 ? us : us - frame_us[0].back());
