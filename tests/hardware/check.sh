@@ -15,6 +15,7 @@ for library in "$here"/lib/*; do
     if [[ $library == */libgpumetrics* || $installed != *"${library##*/} "* ]]; then ln -s "$library" "$work/lib"; fi
 done
 export LD_LIBRARY_PATH=$work/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-$work}
+"$here/bin/gpumetrics" --version >/dev/null 2>&1 || ln -sf "$here/lib/libstdc++.so.6" "$work/lib"
 export GPUM_TEST_DRIVER=hardware GPUMETRICS_CUPTI_RECORD=$recordings
 
 "$here/bin/gpumetrics" doctor | tee "$recordings/doctor.txt" || exit
