@@ -34,6 +34,7 @@ namespace {
 }
 
 void record_value(uint32_t kind, gpum_event_name name, uint64_t bits) {
+    platform::finish_earlier_instructions();
     const bool is_written = write_fast([=](Record* head, const WriteCursor& cursor) {
         *head = {platform::read_counter(), name, Record::tag_of(kind, *cursor.cpu) | Record::payload_bit};
         Payload{.value = bits}.put_after(head);
@@ -94,6 +95,7 @@ gpum_zone gpum_zone_next(gpum_zone zone, gpum_event_name name) {
 }
 
 void gpum_mark(gpum_event_name name) {
+    platform::finish_earlier_instructions();
     if (!write_plain(GPUM_EVENT_MARK, name)) record_slowly(name, GPUM_EVENT_MARK);
 }
 

@@ -70,17 +70,6 @@ bool has_steady_counter() {
 #endif
 }
 
-int64_t read_counter_in_order() {
-#ifdef __x86_64__
-    __builtin_ia32_lfence();
-    const int64_t ticks = read_counter();
-    __builtin_ia32_lfence();
-    return ticks;
-#else
-    return 0;
-#endif
-}
-
 void keep_library_loaded() {
     const DynamicLibrary self(library_holding(reinterpret_cast<const void*>(&thread_id)).c_str(),
                               DynamicLibrary::Load::for_good);

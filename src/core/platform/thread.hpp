@@ -37,8 +37,20 @@ inline void store_counter(int64_t& place) {
 #endif
 }
 
+// Without this, the counter may be read before a lock that was taken just before it.
+inline void finish_earlier_instructions() {
+#ifdef __x86_64__
+    __builtin_ia32_lfence();
+#endif
+}
+
 // As `read_counter`, but after earlier instructions and before later ones.
-int64_t read_counter_in_order();
+inline int64_t read_counter_in_order() {
+    finish_earlier_instructions();
+    const int64_t ticks = read_counter();
+    finish_earlier_instructions();
+    return ticks;
+}
 
 // For good: `on_exit` and anything else in the library can then be reached until the process ends.
 void keep_library_loaded();

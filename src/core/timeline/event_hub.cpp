@@ -188,7 +188,10 @@ void EventHub::publish(Record* end) noexcept {
     if (state() != State::recording) buffer.limit.store(nullptr);
 }
 
-int64_t EventHub::read_ticks() const { return uses_counter_ ? platform::read_counter() : platform::monotonic_ns(); }
+int64_t EventHub::read_ticks() const {
+    platform::finish_earlier_instructions();
+    return uses_counter_ ? platform::read_counter() : platform::monotonic_ns();
+}
 
 void EventHub::note_dropped_span(const SpanKey& key) noexcept try {
     constexpr size_t max_remembered = 65'536;
