@@ -16,6 +16,7 @@ option(GPUM_INSTALL "Add gpumetrics to what is installed" ${PROJECT_IS_TOP_LEVEL
 option(GPUM_BUILD_EXAMPLES "Build the examples (needs the Vulkan loader and glslangValidator)" OFF)
 option(GPUM_BUILD_TESTS "Build the tests, the examples and the command" OFF)
 option(GPUM_BUILD_BENCH "Build the benchmark (needs Tracy's client)" OFF)
+option(GPUM_UNITY_BUILD "Compile each folder's sources as one" ON)
 option(GPUM_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 set(GPUM_PVRSCOPE_ARCHIVE "" CACHE FILEPATH "The PowerVR SDK's libPVRScopeDeveloper.a, to link in")
 set(GPUM_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")

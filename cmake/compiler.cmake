@@ -28,12 +28,18 @@ function(gpum_enable_warnings target)
         $<$<BOOL:${GPUM_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 
-# Not in other builds, which share their objects through ccache.
-function(gpum_precompile_if_sanitized target)
-    if(GPUM_SANITIZE)
-        target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <chrono> <functional> <map> <memory> <mutex>
-            <optional> <span> <string> <thread> <unordered_map> <vector> ${ARGN})
-    endif()
+# Compiles each folder's sources as one, which takes a third of the time. Their private names must therefore differ.
+function(gpum_compile_together target)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source ${sources})
+        cmake_path(ABSOLUTE_PATH source NORMALIZE)
+        cmake_path(GET source PARENT_PATH folder)
+        cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+        string(MAKE_C_IDENTIFIER ${folder} group)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${GPUM_UNITY_BUILD} UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
 endfunction()
 
 # For what is loaded into other people's programs, which may bring an older C++ runtime.

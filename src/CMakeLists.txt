@@ -20,7 +20,7 @@ endfunction()
 
 add_library(gpum_objects OBJECT ${sources})
 gpum_use_settings(gpum_objects)
-gpum_precompile_if_sanitized(gpum_objects)
+gpum_compile_together(gpum_objects)
 
 function(gpum_use_pvrscope target)
     target_sources(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/sources/powervr/library.cpp)

@@ -23,6 +23,7 @@ target_link_libraries(test_support PUBLIC gpumetrics::gpumetrics gpum::vulkan Th
 # For a target that links test_support.
 function(gpum_use_test_settings target)
     gpum_enable_warnings(${target})
+    gpum_compile_together(${target})
     target_precompile_headers(${target} REUSE_FROM test_support)
 endfunction()
 

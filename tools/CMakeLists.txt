@@ -4,6 +4,7 @@ add_subdirectory(cli)
 function(gpum_add_guest_module target name)
     add_library(${target} MODULE ${ARGN})
     gpum_enable_warnings(${target})
+    gpum_compile_together(${target})
     gpum_use_own_runtime(${target})
     target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
     set_target_properties(${target} PROPERTIES
@@ -15,6 +16,7 @@ endfunction()
 
 add_library(gpum_guest STATIC guest/frames.cpp guest/journal.cpp guest/own_file.cpp guest/process.cpp guest/settings.cpp)
 gpum_enable_warnings(gpum_guest)
+gpum_compile_together(gpum_guest)
 target_include_directories(gpum_guest PUBLIC .)
 target_link_libraries(gpum_guest PUBLIC gpumetrics::gpumetrics Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(gpum_guest PROPERTIES

@@ -123,7 +123,7 @@ gpum_result gpum_thread_set_name(const char* text) {
     return guarded(__func__, [&](Call& /*call*/) {
         const std::string_view name = required(text, "text");
         if (name.size() > NameTable::max_length)
-            fail(GPUM_ERROR_INVALID_PARAMETER, "The name ", quoted(name), " is longer than ", NameTable::max_length,
+            fail(GPUM_ERROR_INVALID_PARAMETER, "The name ", in_quotes(name), " is longer than ", NameTable::max_length,
                  " bytes.");
         EventHub::get().set_thread_name(to_valid_utf8(name));
     });

@@ -69,7 +69,7 @@ Context::Context(const gpum_context_desc& desc, Providers providers)
         disabled_.push_back(lower(name));
         if (names_any(name)) continue;
         log_.write(GPUM_LOG_WARNING,
-                   concat("GPUMETRICS_DISABLE names ", quoted(name), ", which is not a built-in source."));
+                   concat("GPUMETRICS_DISABLE names ", in_quotes(name), ", which is not a built-in source."));
     }
 }
 
@@ -79,7 +79,7 @@ bool Context::is_disabled(std::string_view provider) const {
 
 void Context::add_provider(std::unique_ptr<Provider> provider) {
     if (find_provider(provider->info().name) != nullptr) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "There is already a source ", quoted(provider->info().name), ".");
+        fail(GPUM_ERROR_INVALID_PARAMETER, "There is already a source ", in_quotes(provider->info().name), ".");
     }
     listed_.reserve(listed_.size() + 1);
     listed_.push_back(providers_.emplace_back(std::move(provider)).get());
@@ -96,7 +96,7 @@ Provider& Context::provider_named(std::string_view name) const {
     if (Provider* provider = find_provider(name)) return *provider;
     std::vector<std::string> known;
     for (const auto& provider : providers_) known.emplace_back(provider->info().name);
-    fail(GPUM_ERROR_NOT_FOUND, "There is no source ", quoted(name), ". The sources are ", join(known, ", "), ".");
+    fail(GPUM_ERROR_NOT_FOUND, "There is no source ", in_quotes(name), ". The sources are ", join(known, ", "), ".");
 }
 
 std::vector<Device> Context::find_devices(bool loads_graphics) {
@@ -151,14 +151,14 @@ const Probe& Context::probe(Provider& provider, const gpum_device_id& device) {
 std::shared_ptr<IMetricsSource> Context::open(Provider& provider, const gpum_source_desc& desc) {
     const ProviderInfo info = provider.info();
     if (!fits(info, desc) && desc.type == GPUM_SOURCE_TIME_BASED)
-        fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", quoted(info.name),
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", in_quotes(info.name),
              " is of another type: it does not measure over time.");
     if (!fits(info, desc)) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", quoted(info.name),
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", in_quotes(info.name),
              " is for another graphics API, or of another type, than was asked for.");
     }
     if (desc.chip != nullptr && !info.takes_chip)
-        fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", quoted(info.name),
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", in_quotes(info.name),
              " takes no chip. Only NVIDIA's counters do.");
     if (desc.chip != nullptr && trim(desc.chip).empty())
         fail(GPUM_ERROR_INVALID_PARAMETER, "The chip's name is empty.");
@@ -216,7 +216,7 @@ std::unique_ptr<ActivityFeed> Context::open_activity(std::string_view name) {
     Provider& provider = provider_named(name);
     if (is_disabled(provider.info().name)) refuse_to_start(provider.info().name, probe(provider, {}));
     std::unique_ptr<ActivityFeed> feed = provider.open_activity();
-    if (!feed) fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", quoted(name), " does not report GPU activity.");
+    if (!feed) fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", in_quotes(name), " does not report GPU activity.");
     return feed;
 }
 

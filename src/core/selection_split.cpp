@@ -57,7 +57,7 @@ SplitSelection split_selection(const Context& context, std::string_view text, gp
                 return Formula::input(0);
             });
             if (uses.in_scopes && uses.in_samples && term.boundaries == all_boundaries) {
-                fail(GPUM_ERROR_INVALID_PARAMETER, "The formula ", quoted(term.name),
+                fail(GPUM_ERROR_INVALID_PARAMETER, "The formula ", in_quotes(term.name),
                      " mixes metrics that are measured per scope with metrics that are sampled over time.");
             }
             if (uses.in_other_api) uses = {.in_other_api = true};

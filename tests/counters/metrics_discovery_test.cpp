@@ -6,8 +6,8 @@
 
 namespace {
 
-const std::string threads = "intel.md:VsThreads";
-const std::string busy = "intel.md:GpuBusy";
+const std::string md_threads = "intel.md:VsThreads";
+const std::string md_busy = "intel.md:GpuBusy";
 const std::string signals = "intel.md:RenderSignal, intel.md:ComputeSignal, intel.md:MemorySignal";
 
 // The hardware counts these only if it has the set that Metrics Discovery handed to the kernel.
@@ -30,7 +30,7 @@ struct OnAnv : FreshIntelGpu, Triangles {};
 } // namespace
 
 TEST_CASE_METHOD(OnIris, "Metrics Discovery decodes iris's queries") {
-    start(("gpu.duration, intel.md:GpuTime, " + busy + "," + threads + "," + threads + "@exclusive").c_str());
+    start(("gpu.duration, intel.md:GpuTime, " + md_busy + "," + md_threads + "," + md_threads + "@exclusive").c_str());
     {
         const Scope parent(recorder, "parent");
         draw(1);
@@ -38,18 +38,18 @@ TEST_CASE_METHOD(OnIris, "Metrics Discovery decodes iris's queries") {
         draw(4);
     }
     const Row parent = finish_frame().only("parent");
-    CHECK(parent.value(threads) == 21);
-    CHECK(parent.value(threads + "@exclusive") == 15);
+    CHECK(parent.value(md_threads) == 21);
+    CHECK(parent.value(md_threads + "@exclusive") == 15);
     CHECK(parent.value("intel.md:GpuTime") == 3'000'000);
-    CHECK(parent.number(busy) == 75);
+    CHECK(parent.number(md_busy) == 75);
     CHECK(warnings.empty());
 
     simulated_i915_wrap_timestamp_in_next_draw();
     leaf("wrapped", 1);
-    CHECK(finish_frame().only("wrapped").status(threads) == "disjoint");
+    CHECK(finish_frame().only("wrapped").status(md_threads) == "disjoint");
     gpu.spoils_queries = true;
     leaf("spoiled", 1);
-    CHECK(finish_frame().only("spoiled").status(threads) == "dropped");
+    CHECK(finish_frame().only("spoiled").status(md_threads) == "dropped");
 }
 
 TEST_CASE_METHOD(OnIris, "iris follows Metrics Discovery from set to set, with frames in flight") {
@@ -79,35 +79,35 @@ TEST_CASE_METHOD(OnIris, "a GL session can change between Mesa's sets, Metrics D
 
 TEST_CASE_METHOD(OnIris, "a GL session is refused a unit that is taken, and frees it when it is destroyed") {
     gpu.is_busy = true;
-    CHECK_FAILS(BUSY, "Close the other profiler", start(threads.c_str()));
+    CHECK_FAILS(BUSY, "Close the other profiler", start(md_threads.c_str()));
     gpu.is_busy = false;
-    start(threads.c_str());
+    start(md_threads.c_str());
     leaf("scope", 1);
     end_frame();
     REQUIRE(session.wait(1min));
     const gpumetrics::Batch kept = reader.poll();
-    CHECK_FAILS(BUSY, "already has a session", Sampling(context, busy));
+    CHECK_FAILS(BUSY, "already has a session", Sampling(context, md_busy));
     session = {};
     CHECK(!simulated_i915_is_stream_open());
-    CHECK(result_of([&] { return Sampling(context, busy); }) == GPUM_SUCCESS);
+    CHECK(result_of([&] { return Sampling(context, md_busy); }) == GPUM_SUCCESS);
 }
 
 TEST_CASE_METHOD(OnAnv, "Metrics Discovery decodes anv's queries", "[anv]") {
-    start("gpu.duration, intel.md:GpuTime, " + busy + "," + threads + "," + threads + "@exclusive");
+    start("gpu.duration, intel.md:GpuTime, " + md_busy + "," + md_threads + "," + md_threads + "@exclusive");
     const Rows rows = frame([&] {
         const Scope parent(recorder, "parent");
         pass([&] { draw(1); });
         leaf("child", {2});
         pass([&] { draw(4); });
     });
-    CHECK(rows.only("parent").value(threads) == 21);
-    CHECK(rows.only("parent").value(threads + "@exclusive") == 15);
+    CHECK(rows.only("parent").value(md_threads) == 21);
+    CHECK(rows.only("parent").value(md_threads + "@exclusive") == 15);
     CHECK(rows.only("parent").value("intel.md:GpuTime") == 3'000'000);
-    CHECK(rows.only("child").number(busy) == 75);
+    CHECK(rows.only("child").number(md_busy) == 75);
     CHECK(warnings.empty());
 
     simulated_i915_wrap_timestamp_in_next_draw();
-    CHECK(frame([&] { leaf("wrapped", {1}); }).only("wrapped").status(threads) == "disjoint");
+    CHECK(frame([&] { leaf("wrapped", {1}); }).only("wrapped").status(md_threads) == "disjoint");
     close();
     CHECK(!simulated_i915_is_stream_open());
 }
@@ -137,22 +137,22 @@ TEST_CASE_METHOD(OnAnv, "a reusable recorder keeps its set until it is released"
 }
 
 TEST_CASE_METHOD(OnAnv, "a submit still runs if another program has taken the unit since", "[anv]") {
-    start(threads);
+    start(md_threads);
     {
         const BusyUnit taken;
-        CHECK(frame([&] { leaf("scope", {1}); }).only("scope").status(threads) == "dropped");
+        CHECK(frame([&] { leaf("scope", {1}); }).only("scope").status(md_threads) == "dropped");
         CHECK(contains(warnings.at(0), "Close the other profiler"));
     }
-    CHECK(frame([&] { leaf("scope", {1}); }).only("scope").value(threads) == 3);
+    CHECK(frame([&] { leaf("scope", {1}); }).only("scope").value(md_threads) == 3);
 }
 
 TEST_CASE_METHOD(FreshIntelGpu, "a Vulkan session needs Intel's extension, and one source on the unit") {
     {
         Triangles without(GPUM_VK_FEATURE_INTEL_REPORTS);
-        CHECK_FAILS(UNSUPPORTED, "GPUM_VK_FEATURE_INTEL_REPORTS is not in", without.start(threads));
+        CHECK_FAILS(UNSUPPORTED, "GPUM_VK_FEATURE_INTEL_REPORTS is not in", without.start(md_threads));
     }
     Triangles with;
-    with.start(threads + ", vulkan.counters:gpu_busy");
+    with.start(md_threads + ", vulkan.counters:gpu_busy");
     CHECK(
         contains(gpumetrics::column_of(with.session.plan().info(), 1).unsupported_reason, "has Intel's counter unit"));
 }

@@ -17,6 +17,7 @@ add_library(simulated_i915 SHARED
     settings.cpp
     sync_objects.cpp)
 gpum_enable_warnings(simulated_i915)
+gpum_compile_together(simulated_i915)
 target_include_directories(simulated_i915 PUBLIC ..)
 target_include_directories(simulated_i915 SYSTEM PRIVATE ${libdrm_INCLUDE_DIRS})
 target_link_libraries(simulated_i915 PRIVATE ${CMAKE_DL_LIBS})

@@ -14,7 +14,7 @@ namespace {
 // An open node is a sparse file in memory, and buffers are ranges of it, so mmap needs no stand-in. Neither does
 // close: the program's descriptor holds a lock, which goes with its last duplicate and its last mapping.
 struct OpenNode {
-    OpenNode(unsigned minor_number, int fd) : minor(minor_number), memory(reopen(fd, O_RDWR)), client(memory.get()) {}
+    OpenNode(unsigned minor_number, int fd) : minor{minor_number}, memory(reopen(fd, O_RDWR)), client(memory.get()) {}
 
     bool is_closed() const { return flock(memory.get(), LOCK_EX | LOCK_NB) == 0; }
 

@@ -12,6 +12,7 @@
 using gpumetrics::Scope;
 using namespace std::chrono_literals;
 
+inline constexpr uint32_t counting = GPUM_VK_RECORDER_COUNT;
 inline constexpr const char* duration = "gpu.duration";
 inline constexpr const char* vertices = "pipeline.input_vertices";
 inline constexpr const char* invocations = "pipeline.compute_invocations";

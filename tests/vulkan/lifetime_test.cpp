@@ -5,8 +5,6 @@
 
 namespace {
 
-constexpr uint32_t counting = GPUM_VK_RECORDER_COUNT;
-
 Commands& draw_in_scope(Commands& commands, const char* name, uint32_t triangles) {
     {
         const Scope scope(commands, name);

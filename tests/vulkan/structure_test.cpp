@@ -2,7 +2,6 @@
 
 namespace {
 
-constexpr uint32_t counting = GPUM_VK_RECORDER_COUNT;
 constexpr uint32_t secondary = GPUM_VK_RECORDER_SECONDARY | GPUM_VK_RECORDER_CONTINUES_PASS;
 constexpr Pass of_secondaries{.flags = VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT};
 

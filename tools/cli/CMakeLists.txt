@@ -4,7 +4,6 @@ target_sources(gpumetrics_cli PRIVATE injection.cpp program.cpp run.cpp)
 target_include_directories(gpumetrics_cli PRIVATE ..)
 target_link_libraries(gpumetrics_cli PRIVATE ${CMAKE_DL_LIBS})
 gpum_enable_warnings(gpumetrics_cli)
-gpum_precompile_if_sanitized(gpumetrics_cli <filesystem> <iostream> <nlohmann/json.hpp>)
 set_target_properties(gpumetrics_cli PROPERTIES OUTPUT_NAME gpumetrics)
 target_link_libraries(gpumetrics_cli PRIVATE gpumetrics::gpumetrics gpum::cli11 gpum::httplib gpum::json Threads::Threads)
 
@@ -12,6 +11,7 @@ target_sources(gpumetrics_cli PRIVATE analysis/capture_stats.cpp analysis/compar
     analysis/judge.cpp analysis/matching.cpp analysis/numbered_names.cpp analysis/plot.cpp analysis/quantity.cpp
     analysis/report.cpp analysis/report_table.cpp)
 target_include_directories(gpumetrics_cli PRIVATE .)
+gpum_compile_together(gpumetrics_cli)
 foreach(part html css js)
     file(READ analysis/page.${part} page_${part})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS analysis/page.${part})

@@ -70,18 +70,18 @@ bool is_selection_good(const std::string& selection) {
 }
 
 void follow(Program& program, Injection& injection) {
-    using Clock = std::chrono::steady_clock;
+    using std::chrono::steady_clock;
     // Gives whether `is_over` came true in time. `listen` comes last, so that nothing said before the end is missed.
-    const auto wait_until = [&](Clock::duration limit, const auto& is_over) {
-        for (const Clock::time_point start = Clock::now(); !is_over(); injection.listen()) {
-            if (Clock::now() - start > limit) return false;
+    const auto wait_until = [&](steady_clock::duration limit, const auto& is_over) {
+        for (const steady_clock::time_point start = steady_clock::now(); !is_over(); injection.listen()) {
+            if (steady_clock::now() - start > limit) return false;
             program.wait(50ms);
         }
         injection.listen();
         return true;
     };
     const auto have_all_ended = [&] { return !program.has_processes(); };
-    constexpr auto no_limit = Clock::duration::max();
+    constexpr auto no_limit = steady_clock::duration::max();
     wait_until(no_limit, [&] { return program.status() || injection.is_done; });
 
     // A launcher may have left the real program behind, or only a daemon.

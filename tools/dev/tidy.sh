@@ -1,10 +1,8 @@
 #!/usr/bin/env bash
 # Usage: tidy.sh CLANG_VERSION BUILD_FOLDER FILE... Runs clang-tidy with the standard headers precompiled, which halves its time.
 set -euo pipefail
-export clang=$1 work=$2/tidy
-mkdir -p "$work"
-# Clang cannot read GCC's precompiled headers.
-sed -E 's/ -Winvalid-pch -include [^ ]+//' "$2/compile_commands.json" >"$work/compile_commands.json"
+work=$(realpath "$2")
+export clang=$1 work
 shift 2
 
 printf '#include <%s>\n' algorithm array atomic chrono condition_variable deque filesystem functional iostream map memory \
@@ -13,7 +11,6 @@ printf '#include %s\n' '"standard.hpp"' '<catch2/catch.hpp>' >"$work/catch.hpp"
 for header in standard catch; do
     "clang++-$clang" -std=c++23 -O0 -fPIC -fpch-instantiate-templates -xc++-header "$work/$header.hpp" -o "$work/$header.pch"
 done
-work=$(realpath "$work")
 
 tidy() {
     local header=standard options=()

@@ -10,7 +10,7 @@ const Name& NameTable::look_up(std::string_view bytes, Guesses& guess) {
     const Name* const second = guess[1].load(std::memory_order_acquire);
     if (second != nullptr && second->is(bytes.data(), bytes.size())) return *second;
     if (bytes.size() > max_length) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "The name ", quoted(bytes), " is longer than ", max_length, " bytes.");
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The name ", in_quotes(bytes), " is longer than ", max_length, " bytes.");
     }
     // Names leave the library as C strings.
     bytes = bytes.substr(0, bytes.find('\0'));
@@ -34,8 +34,9 @@ const Name& NameTable::insert(std::string_view bytes, size_t hash) {
     const std::scoped_lock lock(mutex_);
     if (const Name* raced = find(bytes, hash)) return *raced;
     if (names_.size() == max_names || total_bytes_ + bytes.size() > max_total_bytes) {
-        fail(GPUM_ERROR_OUT_OF_MEMORY, "There is no room for the name ", quoted(bytes), ": the limits are ", max_names,
-             " names and ", max_total_bytes, " bytes. Put numbers that keep changing in the tag or the context id.");
+        fail(GPUM_ERROR_OUT_OF_MEMORY, "There is no room for the name ", in_quotes(bytes), ": the limits are ",
+             max_names, " names and ", max_total_bytes,
+             " bytes. Put numbers that keep changing in the tag or the context id.");
     }
 
     if (names_.size() == indices_.back().by_number.size()) {

@@ -56,7 +56,7 @@ std::string_view utf8_prefix(std::string_view text, size_t max_bytes) {
     return text.substr(0, max_bytes);
 }
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
     constexpr size_t max_shown = 120;
     const std::string valid = to_valid_utf8(text.substr(0, 2 * max_shown));
     return concat("'", utf8_prefix(valid, max_shown), valid.size() > max_shown ? "...'" : "'");
@@ -155,7 +155,7 @@ std::string suggest(std::string_view name, std::span<const std::string_view> can
     std::ranges::sort(close);
     close.erase(std::unique(close.begin(), close.end()), close.end());
     std::vector<std::string> best;
-    for (size_t i = 0; i < std::min(close.size(), max_suggestions); ++i) best.push_back(quoted(close[i].second));
+    for (size_t i = 0; i < std::min(close.size(), max_suggestions); ++i) best.push_back(in_quotes(close[i].second));
     return best.empty() ? "" : concat(" Did you mean ", join(best, " or "), "?");
 }
 

@@ -28,7 +28,7 @@ std::string to_valid_utf8(std::string_view bytes);
 std::string_view utf8_prefix(std::string_view text, size_t max_bytes);
 
 // A user's text for a message: in quotes, valid UTF-8, and shortened if it is long.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
 
 // ASCII only, so that the host's locale cannot change what a name means.
 std::string lower(std::string_view text);

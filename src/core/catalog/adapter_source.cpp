@@ -103,7 +103,8 @@ InstanceView AdapterSource::instantiate(Instance draft) {
     const auto texts = [](const Metric& m) { return std::tie(m.name, m.symbol, m.description, m.unit); };
     if (const Instance* existing = instance_with(draft.metric.uri)) {
         if (texts(existing->metric) == texts(draft.metric)) return view_of(*existing);
-        fail(GPUM_ERROR_INVALID_OPERATION, quoted(draft.metric.uri), " is already instantiated with other overrides.");
+        fail(GPUM_ERROR_INVALID_OPERATION, in_quotes(draft.metric.uri),
+             " is already instantiated with other overrides.");
     }
     const auto [first, last] = removed_.equal_range(draft.metric.uri);
     const auto same =
@@ -130,9 +131,9 @@ std::optional<InstanceView> AdapterSource::find_instance(const std::string& uri)
 
 void AdapterSource::remove_instance(const std::string& uri) {
     const Instance* instance = instance_with(uri);
-    if (instance == nullptr) fail(GPUM_ERROR_NOT_FOUND, "There is no instance ", quoted(uri), ".");
+    if (instance == nullptr) fail(GPUM_ERROR_NOT_FOUND, "There is no instance ", in_quotes(uri), ".");
     if (instance->metric_index != GPUM_NO_INDEX) {
-        fail(GPUM_ERROR_INVALID_OPERATION, quoted(uri), " is prepared, and stays so that no metric index shifts.");
+        fail(GPUM_ERROR_INVALID_OPERATION, in_quotes(uri), " is prepared, and stays so that no metric index shifts.");
     }
     const auto held = std::ranges::find(instances_, instance, [](const auto& each) { return each.get(); });
     const auto kept = removed_.emplace(uri, nullptr);

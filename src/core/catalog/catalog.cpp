@@ -98,7 +98,7 @@ uint32_t Catalog::find_metric(std::string_view name) const {
     name = trim(name);
     if (const auto index = metrics_.find(name)) return *index;
     if (prototypes_.find(name.substr(0, name.find('?')))) {
-        fail(GPUM_ERROR_NOT_FOUND, quoted(name),
+        fail(GPUM_ERROR_NOT_FOUND, in_quotes(name),
              " is not a metric yet. It comes from a prototype: select it, or "
              "instantiate and prepare it.");
     }
@@ -110,14 +110,14 @@ uint32_t Catalog::find_metric(uint32_t group_index, uint32_t id) const {
     for (uint32_t i = members.first_metric; i < members.first_metric + members.metric_count; ++i) {
         if (metrics_[i].id == id) return i;
     }
-    fail(GPUM_ERROR_NOT_FOUND, "The group ", quoted(members.name), " has no metric with id ", id, ".");
+    fail(GPUM_ERROR_NOT_FOUND, "The group ", in_quotes(members.name), " has no metric with id ", id, ".");
 }
 
 uint32_t Catalog::find_prototype(std::string_view name) const {
     name = trim(name);
     if (const auto index = prototypes_.find(name)) return *index;
     if (metrics_.find(name))
-        fail(GPUM_ERROR_NOT_FOUND, quoted(name), " is a metric, not a prototype: it has no options.");
+        fail(GPUM_ERROR_NOT_FOUND, in_quotes(name), " is a metric, not a prototype: it has no options.");
     refuse_unknown("prototype", name);
 }
 
@@ -133,7 +133,7 @@ void Catalog::refuse_unknown(std::string_view what, std::string_view name) const
         suggestion = " That source is not part of this one. To have it, create this one with the same `selection`.";
     if (!name.empty() && is_digit(name.front()))
         suggestion = " Commas separate entries, so write numbers without them.";
-    fail(GPUM_ERROR_NOT_FOUND, "There is no ", what, " ", quoted(name), " here.",
+    fail(GPUM_ERROR_NOT_FOUND, "There is no ", what, " ", in_quotes(name), " here.",
          suggestion.empty() ? " `gpumetrics list` shows what there is." : suggestion);
 }
 

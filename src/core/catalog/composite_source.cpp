@@ -24,7 +24,7 @@ void CompositeSource::admit(const IMetricsSource& child) {
         fail(GPUM_ERROR_INVALID_PARAMETER, "A composite cannot hold a composite. Pass its children instead.");
     }
     if (std::ranges::any_of(children_, [&](const auto& other) { return other->info().name == info.name; })) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "Two children are ", quoted(info.name),
+        fail(GPUM_ERROR_INVALID_PARAMETER, "Two children are ", in_quotes(info.name),
              " sources, so their URIs would clash.");
     }
     if (info_.process_id == 0) info_.process_id = info.process_id;
@@ -32,7 +32,7 @@ void CompositeSource::admit(const IMetricsSource& child) {
         info_.device = info.device;
         info_.device_name = info.device_name;
     } else if (!is_default(info.device) && !is_same_device(info_.device, info.device)) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", quoted(info.name), " is on another device than the rest.");
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The source ", in_quotes(info.name), " is on another device than the rest.");
     }
     // A composite has a graphics API only if its children agree on one.
     const bool others_have_api = std::ranges::any_of(
@@ -114,7 +114,7 @@ std::optional<InstanceView> CompositeSource::find_instance(const std::string& ur
 void CompositeSource::remove_instance(const std::string& uri) {
     const auto holder =
         std::ranges::find_if(children_, [&](const auto& child) { return child->find_instance(uri).has_value(); });
-    if (holder == children_.end()) fail(GPUM_ERROR_NOT_FOUND, "There is no instance ", quoted(uri), ".");
+    if (holder == children_.end()) fail(GPUM_ERROR_NOT_FOUND, "There is no instance ", in_quotes(uri), ".");
     (*holder)->remove_instance(uri);
 }
 

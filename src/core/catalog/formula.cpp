@@ -24,14 +24,14 @@ private:
 
     template <class... Parts> [[noreturn]] void refuse_with(gpum_result code, size_t at, const Parts&... parts) const {
         const auto starts_character = [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; };
-        fail(code, "In ", quoted(text_), " at column ",
+        fail(code, "In ", in_quotes(text_), " at column ",
              std::ranges::count_if(text_.substr(0, at), starts_character) + 1, ": ", parts...);
     }
     template <class... Parts> [[noreturn]] void refuse(size_t at, const Parts&... parts) const {
         refuse_with(GPUM_ERROR_INVALID_PARAMETER, at, parts...);
     }
 
-    [[nodiscard]] std::string found() const { return at_ < text_.size() ? quoted(text_.substr(at_)) : "the end"; }
+    [[nodiscard]] std::string found() const { return at_ < text_.size() ? in_quotes(text_.substr(at_)) : "the end"; }
 
     char peek() {
         at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size());
@@ -45,7 +45,7 @@ private:
     }
 
     void expect(char c) {
-        if (!accept(c)) refuse(at_, "expected ", quoted({&c, 1}), ", not ", found(), ".");
+        if (!accept(c)) refuse(at_, "expected ", in_quotes({&c, 1}), ", not ", found(), ".");
     }
 
     void emit(Step step) {
@@ -118,7 +118,7 @@ private:
 
         const std::string function = lower(name);
         if (function != "min" && function != "max")
-            refuse(start, "there is no function ", quoted(name), ". There are min and max.");
+            refuse(start, "there is no function ", in_quotes(name), ". There are min and max.");
         sum();
         expect(',');
         do {

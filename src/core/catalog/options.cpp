@@ -27,7 +27,7 @@ std::string spell(const Option& option, uint64_t value) {
             legal.push_back(concat(spell(option, range.min), range.max > range.min ? concat("..", range.max) : ""));
         }
     }
-    fail(GPUM_ERROR_INVALID_PARAMETER, quoted(prototype.uri), " does not take the option ", quoted(given),
+    fail(GPUM_ERROR_INVALID_PARAMETER, in_quotes(prototype.uri), " does not take the option ", in_quotes(given),
          ". It takes ", legal.empty() ? "none" : join(legal, ", "), ".");
 }
 
@@ -71,7 +71,7 @@ std::vector<OptionValue> in_declared_order(const Metric& prototype, std::vector<
             const Option& first = prototype.options[values[a].option];
             const Option& second = prototype.options[values[b].option];
             if (first.symbol != second.symbol) continue;
-            fail(GPUM_ERROR_INVALID_PARAMETER, quoted(prototype.uri), " cannot take both ",
+            fail(GPUM_ERROR_INVALID_PARAMETER, in_quotes(prototype.uri), " cannot take both ",
                  spell(first, values[a].value), " and ", spell(second, values[b].value), ". Select it once for each.");
         }
     }

@@ -9,7 +9,7 @@ SystemRoots::SystemRoots(const gpum_context_desc& desc) {
         if (given == nullptr) continue;
         *root = given;
         if (root->empty() || !platform::exists(*root + "/."))
-            fail(GPUM_ERROR_NOT_FOUND, quoted(*root), " is not a folder, so it cannot stand for procfs or sysfs.");
+            fail(GPUM_ERROR_NOT_FOUND, in_quotes(*root), " is not a folder, so it cannot stand for procfs or sysfs.");
     }
 }
 

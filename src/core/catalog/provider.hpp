@@ -49,7 +49,7 @@ struct Probe {
 [[noreturn]] inline void refuse_to_start(std::string_view source, const Probe& state) {
     fail(state.availability == GPUM_UNAVAILABLE_PERMISSION_DENIED ? GPUM_ERROR_PERMISSION_DENIED
                                                                   : GPUM_ERROR_UNSUPPORTED,
-         "The source ", quoted(source), " cannot start. ", state.reason, " ", state.remedy);
+         "The source ", in_quotes(source), " cannot start. ", state.reason, " ", state.remedy);
 }
 
 // One kind of source. A context has one of each, and calls it under its lock. Creating it touches no driver.

@@ -96,7 +96,7 @@ private:
             });
         }
         if (matches.empty() && !catalog_.prototypes().match(term.name).empty()) {
-            fail(GPUM_ERROR_NOT_FOUND, "The pattern ", quoted(term.name),
+            fail(GPUM_ERROR_NOT_FOUND, "The pattern ", in_quotes(term.name),
                  " matches only prototypes. Name each by its URI.");
         }
         if (matches.empty()) catalog_.refuse_unknown("metric like", term.name);
@@ -128,16 +128,17 @@ private:
             }
         }
         if (first_refusal_.empty()) first_refusal_ = refusal;
-        if (!has_kept) warnings.push_back(concat(quoted(term.name), " matches nothing that is supported. ", refusal));
+        if (!has_kept)
+            warnings.push_back(concat(in_quotes(term.name), " matches nothing that is supported. ", refusal));
     }
 
     void add_definition(const SelectionTerm& term) {
         if (catalog_.metrics().find(term.name)) {
-            fail(GPUM_ERROR_INVALID_PARAMETER, quoted(term.name), " is a metric. Give the formula another name.");
+            fail(GPUM_ERROR_INVALID_PARAMETER, in_quotes(term.name), " is a metric. Give the formula another name.");
         }
         Formula formula = parse(term.definition, term.formula_start, term);
         if (!definitions_.try_emplace(lower(column_name(term.name, term)), formula).second) {
-            fail(GPUM_ERROR_INVALID_PARAMETER, "The formula ", quoted(term.name), " is defined twice.");
+            fail(GPUM_ERROR_INVALID_PARAMETER, "The formula ", in_quotes(term.name), " is defined twice.");
         }
         keep({.name = column_name(term.name, term),
               .unit = to_valid_utf8(term.unit),
@@ -183,7 +184,7 @@ private:
             const Metric& prototype = catalog_.prototype(*index);
             const auto suffix = std::ranges::find(prototype.suffixes, lower(term.name.substr(dot)), &Suffix::text);
             if (suffix == prototype.suffixes.end()) {
-                fail(GPUM_ERROR_NOT_FOUND, quoted(prototype.uri), " has no form ", quoted(term.name.substr(dot)),
+                fail(GPUM_ERROR_NOT_FOUND, in_quotes(prototype.uri), " has no form ", in_quotes(term.name.substr(dot)),
                      ". `gpumetrics describe` shows its options.");
             }
             drafts_.push_back(source_.draft(*index, parse_options(prototype, suffix->options)));
@@ -203,7 +204,7 @@ private:
 
     Choice choose(const SelectionTerm& term, const Metric& metric, bool by_portable_name) {
         if (term.is_exclusive && !can_be_exclusive(metric)) {
-            fail(GPUM_ERROR_INVALID_PARAMETER, quoted(metric.uri),
+            fail(GPUM_ERROR_INVALID_PARAMETER, in_quotes(metric.uri),
                  " does not add up over scopes, so it has no exclusive value.");
         }
         Choice choice{.name = column_name(by_portable_name ? metric.portable_name : metric.uri, term),
@@ -221,7 +222,7 @@ private:
             choice.formula = parse(metric.formula, 0, term);
         } catch (const Error& error) {
             if (error.code() != GPUM_ERROR_NOT_FOUND) throw;
-            choice.unsupported_reason = concat("No source here has the inputs of ", quoted(metric.formula), ".");
+            choice.unsupported_reason = concat("No source here has the inputs of ", in_quotes(metric.formula), ".");
         }
         for (const uint32_t input : choice.formula.inputs()) {
             if (choice.unsupported_reason.empty()) choice.unsupported_reason = inputs.all[input].unsupported_reason;
@@ -321,7 +322,7 @@ std::vector<std::string> Selection::warnings() const {
     std::vector<std::string> all = warnings_;
     for (const gpum_column& column : visible_columns()) {
         if (*column.unsupported_reason != '\0')
-            all.push_back(concat(quoted(column.name), " will be unsupported. ", column.unsupported_reason));
+            all.push_back(concat(in_quotes(column.name), " will be unsupported. ", column.unsupported_reason));
     }
     return all;
 }
@@ -333,7 +334,7 @@ void Selection::reject(size_t column, std::string reason) {
 bool Selection::reject_for_inputs(size_t column) {
     for (const uint32_t input : recipes_[column].formula.inputs()) {
         if (is_supported(input)) continue;
-        reject(column, concat("It needs ", quoted(columns_[input].name), ". ", columns_[input].unsupported_reason));
+        reject(column, concat("It needs ", in_quotes(columns_[input].name), ". ", columns_[input].unsupported_reason));
     }
     return !is_supported(column);
 }

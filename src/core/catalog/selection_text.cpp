@@ -38,7 +38,7 @@ SelectionTerm parse_definition(std::string_view text, size_t equals) {
         term.name = trim(term.name.substr(0, open));
     }
     if (!is_identifier(term.name)) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, quoted(term.name),
+        fail(GPUM_ERROR_INVALID_PARAMETER, in_quotes(term.name),
              " cannot name a formula: use letters, digits, '_' and '.'. A prototype's options follow a '?'.");
     }
     return term;
@@ -54,7 +54,7 @@ void parse_modifiers(std::string_view text, size_t start, SelectionTerm& term) {
         } else if (modifier == "exclusive") {
             term.is_exclusive = true;
         } else {
-            fail(GPUM_ERROR_INVALID_PARAMETER, quoted(text), " has ", quoted(piece),
+            fail(GPUM_ERROR_INVALID_PARAMETER, in_quotes(text), " has ", in_quotes(piece),
                  " after '@'. Use frame, region, draw, call or exclusive.");
         }
     }
@@ -63,7 +63,7 @@ void parse_modifiers(std::string_view text, size_t start, SelectionTerm& term) {
 
 SelectionTerm parse_term(std::string_view text) {
     if (text.size() > max_term_bytes) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, quoted(text), " is longer than ", max_term_bytes,
+        fail(GPUM_ERROR_INVALID_PARAMETER, in_quotes(text), " is longer than ", max_term_bytes,
              " bytes. Separate metrics with commas.");
     }
     const std::string_view target = text.substr(0, text.find('@'));
@@ -79,18 +79,19 @@ SelectionTerm parse_term(std::string_view text) {
 SelectionTerm parse_reference(std::string_view text) {
     const size_t query = std::min(text.find('?'), text.size());
     const SelectionTerm term{trim(text.substr(0, query)), trim(text.substr(std::min(query + 1, text.size())))};
-    if (term.name.empty()) fail(GPUM_ERROR_INVALID_PARAMETER, quoted(text), " names no metric.");
+    if (term.name.empty()) fail(GPUM_ERROR_INVALID_PARAMETER, in_quotes(text), " names no metric.");
 
     // A counter may be spelled as its vendor does, with spaces.
     const bool may_have_spaces = std::ranges::count(term.name, ':') == 1 && !term.is_pattern() &&
                                  term.name.find('.', term.name.find(':')) == std::string_view::npos;
     if (term.name.find_first_of(may_have_spaces ? "\t;" : " \t;") != std::string_view::npos) {
         const bool looks_like_formula = term.name.find_first_of("+/(") != std::string_view::npos;
-        fail(GPUM_ERROR_INVALID_PARAMETER, quoted(term.name), " is not one name. ",
+        fail(GPUM_ERROR_INVALID_PARAMETER, in_quotes(term.name), " is not one name. ",
              looks_like_formula ? "Give a formula a name: x=a/b." : "Separate metrics with commas.");
     }
     if (term.is_pattern() && !term.options.empty()) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "The pattern ", quoted(text), " cannot take options. Name each prototype.");
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The pattern ", in_quotes(text),
+             " cannot take options. Name each prototype.");
     }
     return term;
 }

@@ -31,9 +31,9 @@ std::string json_string(std::string_view text) { return nlohmann::json(text).dum
 std::string csv_field(std::string_view text) {
     std::string field = concat(text.find_first_of("=+-@\t\r") == 0 ? "'" : "", text);
     if (field.find_first_of(",\"\r\n") == std::string::npos) return field;
-    std::string in_quotes = "\"";
-    for (const char c : field) in_quotes.append(c == '"' ? 2 : 1, c);
-    return in_quotes + '"';
+    std::string escaped = "\"";
+    for (const char c : field) escaped.append(c == '"' ? 2 : 1, c);
+    return escaped + '"';
 }
 
 } // namespace gpum::exports

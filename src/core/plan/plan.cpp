@@ -74,7 +74,7 @@ private:
         const std::string_view source = recipe.metric->source;
         const std::string_view holder = unit_holders_.try_emplace(rules.shared_unit, source).first->second;
         if (!rules.shared_unit.empty() && holder != source) {
-            return selection_.reject(column, concat("The source ", quoted(holder), " has ", rules.shared_unit,
+            return selection_.reject(column, concat("The source ", in_quotes(holder), " has ", rules.shared_unit,
                                                     ". Select from one of the two."));
         }
         const uint32_t passes = rules.asks_driver ? supplier.adapter->passes_for({&recipe.metric, 1}) : 1;
@@ -112,9 +112,9 @@ private:
         while (!fit(columns.size() - 1, columns.back())) {
             const size_t refused = first_where_not(columns.size() - 1, [&](size_t i) { return fit(i, columns[i]); });
             const size_t other = first_where_not(refused, [&](size_t i) { return fit(i + 1, columns[refused]); });
-            selection_.reject(columns[refused],
-                              concat("It cannot be combined with ", quoted(selection_.columns()[columns[other]].name),
-                                     " in any number of passes."));
+            selection_.reject(columns[refused], concat("It cannot be combined with ",
+                                                       in_quotes(selection_.columns()[columns[other]].name),
+                                                       " in any number of passes."));
             columns.erase(columns.begin() + static_cast<ptrdiff_t>(refused));
         }
     }
@@ -253,10 +253,10 @@ private:
         const Group& group = catalog_.groups()[placed.candidate->group];
         switch (obstacle.kind) {
         case Obstacle::Kind::group_is_full:
-            return concat("The group ", quoted(group.symbol), " gives ", group.max_metrics_per_pass, " at a time.");
+            return concat("The group ", in_quotes(group.symbol), " gives ", group.max_metrics_per_pass, " at a time.");
         case Obstacle::Kind::groups_exclude:
-            return concat("The groups ", quoted(group.symbol), " and ",
-                          quoted(catalog_.groups()[obstacle.other.candidate->group].symbol), " exclude each other.");
+            return concat("The groups ", in_quotes(group.symbol), " and ",
+                          in_quotes(catalog_.groups()[obstacle.other.candidate->group].symbol), " exclude each other.");
         case Obstacle::Kind::boundaries_nest:
             return "They are for different boundaries. The source cannot nest its queries, and a value that does not "
                    "add up needs its scope uncut.";

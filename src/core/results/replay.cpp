@@ -70,7 +70,7 @@ std::string ReplayMerger::add(std::shared_ptr<Batch> rows) {
         for (uint32_t path = parents[scope_path]; path != GPUM_NO_INDEX; path = parents[path])
             has_other_work[path] = true;
         if (!difference.empty()) return;
-        difference = concat("The scope ", quoted(path_text(rows->path_view, scope_path)), what,
+        difference = concat("The scope ", in_quotes(path_text(rows->path_view, scope_path)), what,
                             ". Replay the same work in every pass.");
     };
     for (const auto& [key, ours] : first) {

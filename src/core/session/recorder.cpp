@@ -19,7 +19,7 @@ constexpr uint32_t muted_index = max_id_index;
 } // namespace
 
 std::string Recorder::describe(const ScopeRecord& record) const {
-    return (record.flags & ScopeRecord::part) == 0 ? quoted(names_[record.name].text) : "a reserved scope";
+    return (record.flags & ScopeRecord::part) == 0 ? in_quotes(names_[record.name].text) : "a reserved scope";
 }
 
 uint32_t RecorderSupplies::reserved_number(uint64_t id) const {

@@ -67,8 +67,8 @@ uint32_t Session::queue_index(const void* handle, uint32_t family) {
         return static_cast<uint32_t>(queues_.size() - 1);
     }
     if (known->family != family) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, "The queue ", quoted(known->name), " is of family ", known->family, ", not ",
-             family, ". Check `queue_family`.");
+        fail(GPUM_ERROR_INVALID_PARAMETER, "The queue ", in_quotes(known->name), " is of family ", known->family,
+             ", not ", family, ". Check `queue_family`.");
     }
     return static_cast<uint32_t>(known - queues_.begin());
 }
@@ -98,8 +98,8 @@ void Session::start(Recorder& recorder, std::unique_lock<BriefMutex>& lock) {
     if (advises) advice_given_.push_back(queries->advice);
     lock.unlock();
     if (advises) {
-        context_->log().write(GPUM_LOG_WARNING, concat("A recorder will not measure ", quoted(queries->unmeasured->uri),
-                                                       ". ", queries->advice));
+        context_->log().write(GPUM_LOG_WARNING, concat("A recorder will not measure ",
+                                                       in_quotes(queries->unmeasured->uri), ". ", queries->advice));
     }
     recorder.start(std::move(queries), paused);
     if (recorder.skipped_lanes != 0) has_skipped_lane_.store(true);
@@ -259,7 +259,7 @@ void Session::check_executions(const Submission& submission, uint32_t queue) con
         if (pinned == GPUM_NO_INDEX || pinned == queue) continue;
         for (const Submission* earlier : queues_[pinned].in_flight) {
             if (!std::ranges::contains(earlier->executions, execution.recording, &Execution::recording)) continue;
-            fail(GPUM_ERROR_BUSY, "A recorder's last submit, to ", quoted(queues_[pinned].name),
+            fail(GPUM_ERROR_BUSY, "A recorder's last submit, to ", in_quotes(queues_[pinned].name),
                  ", has not given its results. Call gpum_session_wait before it moves to another queue.");
         }
     }

@@ -47,7 +47,7 @@ void SessionCatalog::open_named(std::string_view name) {
     const auto lock = context_->lock_catalogs();
     const ProviderInfo info = context_->provider_named(name).info();
     if (info.needs_gpu && factory == factories_.end()) {
-        fail(GPUM_ERROR_UNSUPPORTED, "The source ", quoted(name), " does not work in this kind of session.");
+        fail(GPUM_ERROR_UNSUPPORTED, "The source ", in_quotes(name), " does not work in this kind of session.");
     }
     source_->add_child(context_->create_source({.flags = GPUM_SOURCE_EXTRA_GROUPS, .name = info.name}));
 }

@@ -74,7 +74,7 @@ std::shared_ptr<UserSource> find_clock(Context& context, const char* name) {
             if (context.is_disabled(clock->name)) refuse_to_start(name, context.probe(provider, {}));
             return clock;
         }
-        fail(GPUM_ERROR_INVALID_PARAMETER, "`clock_source` is ", quoted(name),
+        fail(GPUM_ERROR_INVALID_PARAMETER, "`clock_source` is ", in_quotes(name),
              ", which is not a source of yours with timestamps.");
     }
     for (Provider* provider : context.listed_providers()) {

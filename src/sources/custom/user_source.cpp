@@ -17,7 +17,7 @@ std::string text_from(const char* text, std::string_view fallback = "") {
     const std::string_view given =
         text != nullptr ? std::string_view(text, strnlen(text, NameTable::max_length + 1)) : fallback;
     if (given.size() > NameTable::max_length)
-        fail(GPUM_ERROR_INVALID_PARAMETER, quoted(given), " is longer than ", NameTable::max_length, " bytes.");
+        fail(GPUM_ERROR_INVALID_PARAMETER, in_quotes(given), " is longer than ", NameTable::max_length, " bytes.");
     return to_valid_utf8(given);
 }
 
@@ -25,7 +25,7 @@ std::string identifier_from(const char* text, std::string_view field) {
     if (text == nullptr) fail(GPUM_ERROR_INVALID_PARAMETER, field, " is null.");
     std::string given = text_from(text);
     if (is_identifier(given)) return given;
-    fail(GPUM_ERROR_INVALID_PARAMETER, field, " is ", quoted(given),
+    fail(GPUM_ERROR_INVALID_PARAMETER, field, " is ", in_quotes(given),
          ". Use letters, digits, '_' and '.', and start with a letter.");
 }
 

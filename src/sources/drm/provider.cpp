@@ -40,7 +40,7 @@ public:
         }
         if (process_ && files_of(subject.process.folder(), subject.card.foreign_nodes).state ==
                             platform::Directory::State::forbidden) {
-            fail(GPUM_ERROR_PERMISSION_DENIED, "The open files of ", quoted(subject.process.folder()),
+            fail(GPUM_ERROR_PERMISSION_DENIED, "The open files of ", in_quotes(subject.process.folder()),
                  " may not be read. Run as that process's user, or as root.");
         }
     }
@@ -54,7 +54,7 @@ public:
 
     void measure(std::span<Value> values) override {
         const Card& card = subject_.card;
-        if (card.is_gone()) fail(GPUM_ERROR_DEVICE_LOST, quoted(card.folder), " is gone.");
+        if (card.is_gone()) fail(GPUM_ERROR_DEVICE_LOST, in_quotes(card.folder), " is gone.");
         const bool is_suspended = card.is_suspended();
         const Activity of_everyone = everyone_ ? everyone_->measure(is_suspended) : Activity();
         const Activity of_process = process_ ? process_->measure(is_suspended) : Activity();
@@ -181,9 +181,9 @@ public:
     Probe probe(const Device* device) override {
         if (card_for(device) != nullptr) return {};
         return {GPUM_UNAVAILABLE_NO_DEVICE, "",
-                cards().empty()
-                    ? concat("There is no GPU in ", quoted(roots_.sysfs + "/class/drm"), " that reports to the kernel.")
-                    : "This GPU does not report to the kernel.",
+                cards().empty() ? concat("There is no GPU in ", in_quotes(roots_.sysfs + "/class/drm"),
+                                         " that reports to the kernel.")
+                                : "This GPU does not report to the kernel.",
                 cards().empty()
                     ? "Load its kernel driver, and in a container mount /sys. For NVIDIA's own driver use nvidia.nvml."
                     : "Choose another device."};

@@ -151,12 +151,12 @@ void UnitCatalog::specialize(const Metric& prototype, Instance& instance) const 
     // The library takes these together, and then labels as bytes what it has not turned into bytes.
     if (has(*unit_, instance, ParameterType::bytes) &&
         (has(*unit_, instance, ParameterType::rate) || has(*unit_, instance, ParameterType::utilization))) {
-        fail(GPUM_ERROR_INVALID_PARAMETER, quoted(prototype.uri),
+        fail(GPUM_ERROR_INVALID_PARAMETER, in_quotes(prototype.uri),
              " cannot take bytes=1 with that normalization. Divide by GpuTime in a formula.");
     }
     const std::scoped_lock lock(unit_->mutex);
     const std::optional<Counter> counter = unit_->specialize(recipe_of(instance));
-    if (!counter) fail(GPUM_ERROR_INVALID_PARAMETER, "Intel's library refuses ", quoted(instance.metric.uri), ".");
+    if (!counter) fail(GPUM_ERROR_INVALID_PARAMETER, "Intel's library refuses ", in_quotes(instance.metric.uri), ".");
     set_meaning(instance.metric, *counter);
 }
 

@@ -3,7 +3,7 @@
 namespace gpum::intel {
 namespace {
 
-constexpr uint32_t reports_per_read = 256;
+constexpr uint32_t md_reports_per_read = 256;
 
 double number_in(const md::TypedValue& value) {
     switch (value.tag) {
@@ -32,7 +32,8 @@ public:
         gl_query_name = or_empty(params.gl_query_name);
         report_bytes_ = use == use::stream ? params.stream_report_bytes : params.query_report_bytes;
         if (report_bytes_ == 0 || symbols.empty())
-            fail(GPUM_ERROR_UNSUPPORTED, "The set ", quoted(or_empty(params.symbol)), " cannot be collected that way.");
+            fail(GPUM_ERROR_UNSUPPORTED, "The set ", in_quotes(or_empty(params.symbol)),
+                 " cannot be collected that way.");
     }
 
     std::unique_ptr<Stream> open_stream(uint64_t interval_ns) override;
@@ -76,7 +77,7 @@ private:
 class MdStream final : public Stream {
 public:
     MdStream(MdSet& set, uint64_t asked_ns)
-        : set_(set), reports_(reports_per_read * set.report_bytes_), flags_(set.unit_.params()->stream_flag_count) {
+        : set_(set), reports_(md_reports_per_read * set.report_bytes_), flags_(set.unit_.params()->stream_flag_count) {
         set_.filter();
         auto granted_ns = static_cast<uint32_t>(asked_ns);
         uint32_t buffer_bytes = 16U << 20U;
@@ -92,13 +93,13 @@ public:
     MdStream& operator=(const MdStream&) = delete;
 
     Progress read(Rows& rows) override {
-        uint32_t count = reports_per_read;
+        uint32_t count = md_reports_per_read;
         if (const md::Code code = set_.unit_.read_stream(&count, reports_.data()); code != md::Code::read_pending)
             check(code, "ReadIoStream");
-        set_.decode(std::span(reports_).first(std::min(count, reports_per_read) * set_.report_bytes_), rows);
+        set_.decode(std::span(reports_).first(std::min(count, md_reports_per_read) * set_.report_bytes_), rows);
         const Loss loss = loss_in_last_read();
         // The kernel gives news of a loss in place of reports, so even a short read may have left some behind.
-        return {loss, count == reports_per_read || loss != Loss::none};
+        return {loss, count == md_reports_per_read || loss != Loss::none};
     }
 
 private:

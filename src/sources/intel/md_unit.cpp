@@ -38,7 +38,7 @@ gpum_category categories_of(uint32_t mask) {
     return known != 0 ? known : gpum_category{GPUM_CATEGORY_UNDEFINED};
 }
 
-constexpr std::array all_uses{use::stream, use::opengl, use::vulkan};
+constexpr std::array md_uses{use::stream, use::opengl, use::vulkan};
 
 } // namespace
 
@@ -81,7 +81,7 @@ void MdUnit::list_set(md::Set& set) {
         if (metric == nullptr) continue;
         const md::CounterParams& params = metric->params()->counter;
         Uses uses = 0;
-        for (const Uses use : all_uses) uses |= (params.apis & whole.apis & api_of(use)) != 0 ? use : 0;
+        for (const Uses use : md_uses) uses |= (params.apis & whole.apis & api_of(use)) != 0 ? use : 0;
         if (uses != 0) listed.add(describe(params, uses));
     }
     if (!std::ranges::contains(listed.counters, time_symbol, &Counter::symbol)) return;
@@ -96,7 +96,7 @@ void MdUnit::list_prototypes() {
         if (original == nullptr) continue;
         const md::PrototypeParams& params = *original->params();
         Uses uses = 0;
-        for (const Uses use : all_uses) uses |= (params.counter.apis & api_of(use)) != 0 ? use : 0;
+        for (const Uses use : md_uses) uses |= (params.counter.apis & api_of(use)) != 0 ? use : 0;
         Prototype& prototype = prototypes.emplace_back(Prototype{describe(params.counter, uses)});
         originals_.push_back(original);
         for (uint32_t index = 0; index < params.option_count; ++index) {
@@ -168,7 +168,7 @@ std::unique_ptr<Set> MdUnit::build(std::span<const Recipe> recipes, Uses use) {
     if (const size_t added = add_to(set, recipes); added != recipes.size()) {
         discard(set, recipes.first(added));
         fail(GPUM_ERROR_UNSUPPORTED, "Metrics Discovery has no room in a set for ",
-             quoted(prototypes[recipes[added].prototype].counter.symbol), ".");
+             in_quotes(prototypes[recipes[added].prototype].counter.symbol), ".");
     }
     built_.push_back(&set);
     check(set.finalize(), "Finalizing a set");

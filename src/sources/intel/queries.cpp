@@ -141,7 +141,7 @@ bool ReportCollector::try_enter(const PassDecoder& decoder) {
 void ReportCollector::warn_once(std::string_view cause) {
     if (!has_warned_.exchange(true))
         context_->log().write(GPUM_LOG_WARNING,
-                              concat("The source ", quoted(unit_->source), " is missing values. ", cause));
+                              concat("The source ", in_quotes(unit_->source), " is missing values. ", cause));
 }
 
 ReportCollector::~ReportCollector() {

@@ -37,7 +37,7 @@ public:
         const uint64_t granted_ns = stream_->interval_ns();
         lock.unlock();
         if (std::exchange(granted_ns_, granted_ns) == granted_ns) return;
-        log_.write(GPUM_LOG_INFO, concat(quoted(unit_->source), " asked for a report every ", client_.interval_ns,
+        log_.write(GPUM_LOG_INFO, concat(in_quotes(unit_->source), " asked for a report every ", client_.interval_ns,
                                          " ns, and gets one every ", granted_ns,
                                          " ns. A sample holds whole reports: GpuTime says how long they ran."));
     }

@@ -183,7 +183,7 @@ private:
 std::shared_ptr<Session> create_ze_session(const std::shared_ptr<Context>& context, const gpum_ze_session_desc& desc) {
     const SessionLimits limits(desc.max_scopes);
     if (context->is_disabled(ze_name))
-        fail(GPUM_ERROR_UNSUPPORTED, "The source ", quoted(ze_name), " is switched off.");
+        fail(GPUM_ERROR_UNSUPPORTED, "The source ", in_quotes(ze_name), " is switched off.");
     const auto loader = std::make_shared<const ZeLoader>(true);
     Probe state = loader->state;
     if (state.availability != GPUM_AVAILABLE) refuse_to_start(ze_name, state);

@@ -6,7 +6,7 @@
 namespace gpum::intel {
 namespace {
 
-constexpr uint32_t reports_per_read = 256;
+constexpr uint32_t ze_reports_per_read = 256;
 // It sizes the driver's buffer too.
 constexpr uint32_t reports_per_notice = 16'384;
 
@@ -96,7 +96,7 @@ public:
         Loss loss = Loss::none;
         size_t bytes = 0;
         const auto read_into = [&](void* data) {
-            const ze::Result result = call_.zetMetricStreamerReadData(streamer_, reports_per_read, &bytes, data);
+            const ze::Result result = call_.zetMetricStreamerReadData(streamer_, ze_reports_per_read, &bytes, data);
             if (result == ze::Result::dropped_data) {
                 loss = Loss::buffer;
             } else {
@@ -108,7 +108,7 @@ public:
         if (bytes != 0) read_into(reports_.data());
         set_.decode(std::span(reports_).first(std::min(bytes, reports_.size())), rows);
         // The first report gives no row, and one tile may have more than another.
-        return {loss, rows.values.size() >= (reports_per_read - 1) * set_.symbols.size() || loss != Loss::none};
+        return {loss, rows.values.size() >= (ze_reports_per_read - 1) * set_.symbols.size() || loss != Loss::none};
     }
 
 private:

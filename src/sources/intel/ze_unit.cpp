@@ -3,7 +3,7 @@
 namespace gpum::intel {
 namespace {
 
-constexpr std::array all_uses{use::stream, use::level_zero};
+constexpr std::array ze_uses{use::stream, use::level_zero};
 
 Uses uses_of(uint32_t sampling) {
     return ((sampling & ze::time_based) != 0 ? use::stream : 0) |
@@ -92,9 +92,9 @@ void ZeUnit::list_group(ze::Handle group) {
     const std::string symbol = text_of(properties.name);
     uint32_t index = 0;
     const auto is_taken = [&](Uses use) { return (uses & use) != 0 && groups_.contains({index, use}); };
-    while (index < sets.size() && (sets[index].symbol != symbol || std::ranges::any_of(all_uses, is_taken))) ++index;
+    while (index < sets.size() && (sets[index].symbol != symbol || std::ranges::any_of(ze_uses, is_taken))) ++index;
     if (index == sets.size()) sets.push_back({symbol, text_of(properties.description), GPUM_CATEGORY_COMPUTE});
-    for (const Uses use : all_uses) {
+    for (const Uses use : ze_uses) {
         if ((uses & use) != 0) groups_[{index, use}] = group;
     }
     for (Counter& counter : counters) {
@@ -189,7 +189,7 @@ bool ZeUnit::fits(std::span<const Recipe> recipes) {
 std::unique_ptr<Set> ZeUnit::open_listed(uint32_t index, Uses use) {
     const auto found = groups_.find({index, use});
     if (found == groups_.end())
-        fail(GPUM_ERROR_UNSUPPORTED, "The set ", quoted(sets[index].symbol), " cannot be collected that way.");
+        fail(GPUM_ERROR_UNSUPPORTED, "The set ", in_quotes(sets[index].symbol), " cannot be collected that way.");
     return wrap_group(*this, found->second);
 }
 

@@ -12,7 +12,6 @@ namespace gpum::nvidia {
 namespace {
 
 using cupti::ActivityKind;
-using cupti::Result;
 
 constexpr std::array kinds{ActivityKind::kernel, ActivityKind::copy, ActivityKind::memset, ActivityKind::peer_copy};
 // CUPTI gives a buffer back only when all its records are complete, so a small one comes back sooner.
@@ -86,7 +85,7 @@ private:
     void read(uint8_t* buffer, size_t size) noexcept {
         const std::scoped_lock lock(mutex_);
         for (void* record = nullptr;
-             next_record_ != nullptr && size != 0 && next_record_(buffer, size, &record) == Result::success;) {
+             next_record_ != nullptr && size != 0 && next_record_(buffer, size, &record) == cupti::Result::success;) {
             try {
                 add(record);
             } catch (const std::bad_alloc&) {
@@ -171,7 +170,7 @@ public:
         if (urgency != Urgency::routine || now - flushed_ns_ >= flush_period_ns) {
             flushed_ns_ = now;
             urgency == Urgency::last ? stop() : static_cast<void>(flush_(0));
-            if (count_dropped_(nullptr, 0, &dropped) != Result::success) dropped = 0;
+            if (count_dropped_(nullptr, 0, &dropped) != cupti::Result::success) dropped = 0;
         }
         Activities taken = Inbox::get().take();
         taken.dropped += dropped;

@@ -70,7 +70,7 @@ Form form_of(const Metric& prototype, std::span<const OptionValue> values) {
 std::string suffix_for(const Metric& prototype, Form form) {
     if (prototype.ordinal == cupti::ratio_type) return form.scale == "percent" ? ".pct" : ".ratio";
     const bool is_share = form.normalize == "utilization" || prototype.ordinal == cupti::throughput_type;
-    const auto refuse = [&](const char* why) { fail(GPUM_ERROR_INVALID_PARAMETER, quoted(prototype.uri), why); };
+    const auto refuse = [&](const char* why) { fail(GPUM_ERROR_INVALID_PARAMETER, in_quotes(prototype.uri), why); };
     if (form.normalize == "average" && !form.rollup.empty())
         refuse(" takes no rollup with normalize=average, which is rollup=avg.");
     if (!form.per.empty() && (is_share || form.normalize == "rate"))
@@ -159,7 +159,7 @@ void CounterCatalog::specialize(const Metric& prototype, Instance& instance) con
     const std::string plain = prototype.request + suffix_for(prototype, {});
     cupti::GetProperties properties{.host = host_.handle, .name = plain.c_str()};
     if (chip_.cupti->attempt(properties) != cupti::Result::success) {
-        metric.unsupported_reason = concat("CUPTI has no ", quoted(metric.request), " on this chip.");
+        metric.unsupported_reason = concat("CUPTI has no ", in_quotes(metric.request), " on this chip.");
         return;
     }
     metric.description =

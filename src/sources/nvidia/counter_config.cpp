@@ -14,7 +14,7 @@ Chip offline_chip(uint32_t profiler, std::string_view name) {
     const std::vector<std::string> chips(listed.chips, listed.chips + listed.count);
     const auto found = std::ranges::find(chips, lower(name), lower);
     if (found == chips.end())
-        fail(GPUM_ERROR_NOT_FOUND, "CUPTI knows no chip ", quoted(name), ". It knows ", join(chips, ", "), ".");
+        fail(GPUM_ERROR_NOT_FOUND, "CUPTI knows no chip ", in_quotes(name), ". It knows ", join(chips, ", "), ".");
     return {cupti, profiler, *found};
 }
 

@@ -6,7 +6,6 @@
 namespace gpum::nvidia {
 namespace {
 
-using cupti::Result;
 using Load = platform::DynamicLibrary::Load;
 
 constexpr uint32_t version_12_9 = 28;
@@ -40,33 +39,34 @@ std::string version_text(uint32_t version) {
 
 } // namespace
 
-void Cupti::check(Result result, const char* function) {
+void Cupti::check(cupti::Result result, const char* function) {
     const std::string cause = concat(function, " gave error ", static_cast<uint32_t>(result), ". ");
     switch (result) {
-    case Result::success: return;
-    case Result::insufficient_privileges:
-    case Result::virtual_device_privileges:
+    case cupti::Result::success: return;
+    case cupti::Result::insufficient_privileges:
+    case cupti::Result::virtual_device_privileges:
         fail(GPUM_ERROR_PERMISSION_DENIED, cause,
              "NVIDIA's counters are kept for administrators. Run as root or with CAP_SYS_ADMIN, "
              "or load the driver with NVreg_RestrictProfilingToAdminUsers=0.");
-    case Result::hardware:
-    case Result::hardware_busy:
+    case cupti::Result::hardware:
+    case cupti::Result::hardware_busy:
         fail(GPUM_ERROR_BUSY, cause,
              "The counters may be in use. Close the other profiler, or this process's other session or sampler, or run "
              "`dcgmi profile --pause`.");
-    case Result::another_subscriber:
+    case cupti::Result::another_subscriber:
         fail(GPUM_ERROR_BUSY, cause,
              "Another tool in this process has CUPTI. Run without Nsight, cuda-gdb or the framework's profiler.");
-    case Result::not_supported: fail(GPUM_ERROR_UNSUPPORTED, cause, "CUPTI cannot do that on this GPU and driver.");
-    case Result::virtual_device:
-    case Result::confidential_computing:
-    case Result::mining_device:
-    case Result::mig_device:
-    case Result::sli_device:
-    case Result::wsl_device:
+    case cupti::Result::not_supported:
+        fail(GPUM_ERROR_UNSUPPORTED, cause, "CUPTI cannot do that on this GPU and driver.");
+    case cupti::Result::virtual_device:
+    case cupti::Result::confidential_computing:
+    case cupti::Result::mining_device:
+    case cupti::Result::mig_device:
+    case cupti::Result::sli_device:
+    case cupti::Result::wsl_device:
         fail(GPUM_ERROR_UNSUPPORTED, cause,
              "CUPTI has no counters on a virtual or mining GPU, or under MIG, SLI, WSL or confidential computing.");
-    case Result::out_of_memory: fail(GPUM_ERROR_OUT_OF_MEMORY, cause, "CUPTI is out of memory.");
+    case cupti::Result::out_of_memory: fail(GPUM_ERROR_OUT_OF_MEMORY, cause, "CUPTI is out of memory.");
     default: fail(GPUM_ERROR_FAILED, cause, "Check that CUPTI is no newer than the driver.");
     }
 }
@@ -106,7 +106,7 @@ Probe Cupti::load(Use use) {
         return {GPUM_UNAVAILABLE_NO_LIBRARY, "", concat("CUPTI did not load: ", library.error(), "."), how_to_get_it};
     const void* const entry = library.find<const void*>(cupti::CreateHost::symbol);
     const auto get_version = library.find<cupti::GetVersion*>("cuptiGetVersion");
-    Probe too_old{GPUM_UNAVAILABLE_UNSUPPORTED, "", concat(quoted(path), " is not CUPTI 12.9 or later."),
+    Probe too_old{GPUM_UNAVAILABLE_UNSUPPORTED, "", concat(in_quotes(path), " is not CUPTI 12.9 or later."),
                   how_to_get_it};
     if (entry == nullptr || get_version == nullptr) return too_old;
     // Even asking its version would crash, so 13.2 is known by a function that it added.
@@ -119,11 +119,11 @@ Probe Cupti::load(Use use) {
     const std::string beside = file.substr(0, file.rfind('/') + 1) + "libnvperf_host.so";
     metrics_library_ = open(platform::exists(beside) ? beside : "libnvperf_host.so");
     if (!metrics_library_->error().empty() && use != Use::tracing)
-        return {GPUM_UNAVAILABLE_NO_LIBRARY, "", concat("libnvperf_host.so is not beside ", quoted(file), "."),
+        return {GPUM_UNAVAILABLE_NO_LIBRARY, "", concat("libnvperf_host.so is not beside ", in_quotes(file), "."),
                 "With conda, install cuda-cupti-dev too."};
     // Earlier versions have other layouts.
     uint32_t version = 0;
-    if (get_version(&version) == Result::success && version >= version_12_9)
+    if (get_version(&version) == cupti::Result::success && version >= version_12_9)
         return {.library_version = version_text(version)};
     return too_old;
 }

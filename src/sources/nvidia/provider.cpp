@@ -123,7 +123,7 @@ public:
     }
 
     std::unique_ptr<Adapter> open(const Target& /*target*/) override {
-        fail(GPUM_ERROR_NO_METRICS, "The source ", quoted(activity_source_name),
+        fail(GPUM_ERROR_NO_METRICS, "The source ", in_quotes(activity_source_name),
              " has no metrics. Name it in a timeline's `activity`.");
     }
 

@@ -134,7 +134,7 @@ std::pair<std::shared_ptr<Session>, Recorder*> create_session(const std::shared_
     if (desc.max_ranges > largest_max_ranges)
         fail(GPUM_ERROR_INVALID_PARAMETER, "`max_ranges` is above ", largest_max_ranges, ".");
     if (context->is_disabled(range_source_name))
-        fail(GPUM_ERROR_UNSUPPORTED, "The source ", quoted(range_source_name), " is switched off.");
+        fail(GPUM_ERROR_UNSUPPORTED, "The source ", in_quotes(range_source_name), " is switched off.");
     auto cupti = std::make_shared<const Cupti>(Cupti::Use::with_driver);
     if (cupti->state.availability != GPUM_AVAILABLE) refuse_to_start(range_source_name, cupti->state);
     const uint32_t max_blocks =

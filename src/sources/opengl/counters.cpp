@@ -166,7 +166,7 @@ public:
         // With results still to read, the unit is ours already.
         if (connection_.unit->unread_monitors > 0 || MonitorPool(connection_, ordinals_of(entries), 1).try_out())
             return;
-        fail(GPUM_ERROR_BUSY, "The driver refused to measure ", quoted(entries.front().metric->uri), ". ",
+        fail(GPUM_ERROR_BUSY, "The driver refused to measure ", in_quotes(entries.front().metric->uri), ". ",
              counters::busy_remedy);
     }
 

@@ -64,7 +64,7 @@ void Driver::read_version() {
     version = to_valid_utf8(or_empty(gl.get_string(gl::version)));
     const size_t dot = version.find('.');
     if (dot == std::string::npos || dot == 0 || !is_digit(version[dot - 1]) || !is_digit(version[dot + 1])) {
-        fail(GPUM_ERROR_INVALID_OPERATION, "The context gave ", quoted(version),
+        fail(GPUM_ERROR_INVALID_OPERATION, "The context gave ", in_quotes(version),
              " as its version. It is lost, or `get_proc_address` is another API's.");
     }
     version_number_ = static_cast<uint32_t>((10 * (version[dot - 1] - '0')) + (version[dot + 1] - '0'));

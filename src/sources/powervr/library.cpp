@@ -31,7 +31,7 @@ Library::Library() {
     if (!library.error().empty()) {
         state = {GPUM_UNAVAILABLE_NO_LIBRARY, "", concat("PVRScope did not load: ", library.error(), "."), remedy};
     } else if (missing != nullptr) {
-        state = {GPUM_UNAVAILABLE_NO_LIBRARY, "", concat(quoted(file), " has no ", missing, "."), remedy};
+        state = {GPUM_UNAVAILABLE_NO_LIBRARY, "", concat(in_quotes(file), " has no ", missing, "."), remedy};
     }
 }
 

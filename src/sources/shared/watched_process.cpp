@@ -11,7 +11,7 @@ WatchedProcess::WatchedProcess(const SystemRoots& roots, uint32_t id) : id_(id !
     }
     folder_ = id != 0 ? concat(roots.procfs, "/", id_) : roots.procfs + "/self";
     if (id != 0 && !platform::exists(folder_))
-        fail(GPUM_ERROR_NOT_FOUND, "There is no process ", id, " in ", quoted(roots.procfs), ".");
+        fail(GPUM_ERROR_NOT_FOUND, "There is no process ", id, " in ", in_quotes(roots.procfs), ".");
     life_ = life();
 }
 

@@ -166,7 +166,7 @@ public:
             if (type == GPUM_OPTION_DISAGGREGATION) metric.name += concat(", unit ", given.value);
             if (type == GPUM_OPTION_DISAGGREGATION || type == GPUM_OPTION_VENDOR) continue;
             if (metric.storage == GPUM_STORAGE_F64) {
-                fail(GPUM_ERROR_INVALID_PARAMETER, quoted(prototype.uri), " cannot normalize a latency.");
+                fail(GPUM_ERROR_INVALID_PARAMETER, in_quotes(prototype.uri), " cannot normalize a latency.");
             }
             metric.storage = GPUM_STORAGE_F64;
             metric.kind = type == GPUM_OPTION_NORMALIZE_UTILIZATION ? GPUM_KIND_PERCENT : GPUM_KIND_GENERIC;
