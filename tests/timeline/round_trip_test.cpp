@@ -172,6 +172,29 @@ TEST_CASE("timed zones on several threads survive a capture, and its conversion 
     check_same(Events(open_bytes(context, converted)).all, live.all);
 }
 
+TEST_CASE("frames that overlap a change of selection are all in a capture's statistics") {
+    NullSession fixture;
+    std::string bytes;
+    gpumetrics::Capture capture(fixture.context, {.output = output_to(bytes)});
+    capture.add(fixture.session);
+    for (const uint64_t frame : {0, 1}) {
+        if (frame == 1) fixture.session.select("cpu.duration");
+        const gpum_recorder recorder = fixture.begin();
+        gpum_scope_end(recorder, gpum_scope_begin(recorder, "scope"));
+        gpumetrics::check(gpum_recorder_end(recorder));
+        gpumetrics::check(fixture.submit({&recorder, 1}, frame));
+        capture.flush();
+    }
+    fixture.session.end_frame(1);
+    fixture.session = {};
+    capture.close();
+
+    gpumetrics::File file = open_bytes(fixture.context, bytes);
+    gpumetrics::Stats stats(fixture.context);
+    stats.add_all(file);
+    CHECK(stats.snapshot().frame_count == 2);
+}
+
 TEST_CASE("rows survive a capture, and give the same statistics") {
     const gpum_codec codec = GENERATE(as<gpum_codec>{}, GPUM_CODEC_FAST, GPUM_CODEC_DENSE);
     gpum_vk_session_desc desc = null_driver::session_desc();
@@ -227,7 +250,9 @@ TEST_CASE("rows survive a capture, and give the same statistics") {
     from_session.add_all(for_stats);
     const gpum_snapshot ours = from_file.snapshot();
     const gpum_snapshot theirs = from_session.snapshot();
-    REQUIRE(std::pair(ours.entry_count, ours.column_count) == std::pair(1106U, 4U));
+    CAPTURE(ours.frame_count, theirs.frame_count, theirs.entry_count, theirs.column_count);
+    REQUIRE(ours.column_count == 4);
+    REQUIRE(ours.entry_count == 1106);
     CHECK(gpumetrics::summary_of(ours, 3, 2).count > 5);
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): NaN must match
     const int order = std::memcmp(ours.summaries, theirs.summaries, size_t{4} * 1106 * sizeof(gpum_summary));

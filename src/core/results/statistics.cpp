@@ -21,6 +21,14 @@ double percentile(std::span<double> values, double fraction) {
     return std::lerp(*below, above, rank - std::floor(rank));
 }
 
+// A capture's reader makes a new selection each time that the rows return to one.
+bool have_same_columns(const Selection& a, const Selection& b) {
+    const auto meaning = [](const gpum_column& column) {
+        return std::tuple(std::string_view(column.name), std::string_view(column.uri), column.storage);
+    };
+    return &a == &b || std::ranges::equal(a.columns(), b.columns(), {}, meaning, meaning);
+}
+
 } // namespace
 
 Statistics::Statistics(const gpum_stats_desc& desc)
@@ -75,7 +83,7 @@ bool Statistics::has_node(const FrameRows& rows, uint32_t node) const {
 void Statistics::add_rows(FrameRows& rows, const Batch& batch, size_t first, size_t end) {
     const std::span<const gpum_column> columns = batch.selection->columns();
     // Only a file could change a frame's selection. The frame then lacks rows, and is left out.
-    if (rows.selection && rows.selection != batch.selection) return;
+    if (rows.selection && !have_same_columns(*rows.selection, *batch.selection)) return;
     rows.selection = batch.selection;
     index_nodes(rows);
     row_positions_.resize(batch.row_count());
