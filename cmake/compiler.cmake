@@ -2,8 +2,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
     message(FATAL_ERROR "gpumetrics needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. Set CC and CXX.")
 endif()
 
-# The public headers keep to C99 and C++17, for the engines that include them.
-set(CMAKE_C_STANDARD 23)
+# The public headers keep to C99 and C++17, for the engines that include them. The examples and tests in C show that.
+set(CMAKE_C_STANDARD 99)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -5,8 +5,8 @@ if(NOT Catch2_FOUND)
     set(Catch2_VERSION_MAJOR 3)
 endif()
 
-# Test code is not what is being timed, and compiles much faster unoptimized.
-add_compile_options(-O0)
+# Test code is not what is being timed, and compiles much faster unoptimized and without UBSan.
+add_compile_options(-O0 -fno-sanitize=undefined)
 
 add_library(test_support STATIC support/catch.cpp support/events.cpp support/rows.cpp)
 gpum_enable_warnings(test_support)
@@ -24,7 +24,9 @@ target_link_libraries(test_support PUBLIC gpumetrics::gpumetrics gpum::vulkan Th
 function(gpum_use_test_settings target)
     gpum_enable_warnings(${target})
     gpum_compile_together(${target})
-    target_precompile_headers(${target} REUSE_FROM test_support)
+    if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+        target_precompile_headers(${target} REUSE_FROM test_support)
+    endif()
 endfunction()
 
 function(gpum_add_test_program name)

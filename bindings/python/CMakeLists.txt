@@ -7,7 +7,7 @@ gpum_enable_warnings(gpum_python)
 target_compile_options(gpum_python PRIVATE -fno-plt)
 target_link_libraries(gpum_python PRIVATE gpumetrics::gpumetrics Threads::Threads)
 set_target_properties(gpum_python PROPERTIES
-    OUTPUT_NAME _native C_VISIBILITY_PRESET hidden INSTALL_RPATH $ORIGIN/lib)
+    OUTPUT_NAME _native C_STANDARD 23 C_VISIBILITY_PRESET hidden INSTALL_RPATH $ORIGIN/lib)
 
 # A wheel holds no symlinks, so the library's file takes the name that programs ask for.
 get_target_property(soversion gpumetrics SOVERSION)

@@ -18,7 +18,10 @@ TEST_CASE("--per chooses the finest GL scopes, and framebuffers stand in for pas
 }
 
 TEST_CASE("Groups that span swaps or are unbalanced give the program its own errors and no other") {
-    const Undisturbed run(counting, gl_subject("- +long d1 swap d2 swap - d3 swap" + repeated("+leak d1 swap", 70)));
+    // Mesa leaks the names of groups that are left open.
+    const Undisturbed run(counting,
+                          "env LSAN_OPTIONS=detect_leaks=0 " +
+                              gl_subject("- +long d1 swap d2 swap - d3 swap" + repeated("+leak d1 swap", 70)));
     CHECK(contains(run.outcome.out, "error 0x504"));
     CHECK(run.values(1) == Values{"frame=6", "frame/long=6"});
     CHECK(run.values(2) == Values{"frame=9"});

@@ -34,8 +34,7 @@ std::optional<uint32_t> newest_pid(const std::string& procfs) {
 
 // A thread has a folder too, which procfs does not list.
 bool is_process(const std::string& procfs, uint32_t pid) {
-    return platform::read_small_file(concat(procfs, "/", pid, "/status")).find(concat("\nTgid:\t", pid, "\n")) !=
-           std::string::npos;
+    return platform::read_small_file(concat(procfs, "/", pid, "/status")).contains(concat("\nTgid:\t", pid, "\n"));
 }
 
 } // namespace
