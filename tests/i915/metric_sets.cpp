@@ -95,13 +95,14 @@ int query_metric_sets(const drm_i915_query_item& item) {
     if (!is_guid(guid) || !fs::exists(directory_of(guid))) return -ENOENT;
     const std::vector<uint32_t> registers = registers_of(guid);
     drm_i915_perf_oa_config config{};
-    std::memcpy(&config, request.data, sizeof config);
+    auto* const stored = reinterpret_cast<void*>(item.data_ptr + offsetof(drm_i915_query_perf_config, data));
+    std::memcpy(&config, stored, sizeof config);
     const auto count = static_cast<uint32_t>(registers.size() / 2);
     if (config.n_boolean_regs != 0 && config.n_boolean_regs < count) return -EINVAL;
     if (config.n_boolean_regs != 0) std::ranges::copy(registers, reinterpret_cast<uint32_t*>(config.boolean_regs_ptr));
     config.n_boolean_regs = count;
     config.n_mux_regs = config.n_flex_regs = 0;
-    std::memcpy(request.data, &config, sizeof config);
+    std::memcpy(stored, &config, sizeof config);
     return length;
 }
 

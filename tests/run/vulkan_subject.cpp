@@ -136,7 +136,7 @@ public:
 
 private:
     [[nodiscard]] VkCommandBuffer commands() const { return recording_.back(); }
-    [[nodiscard]] bool has(char flag) const { return pass_ && pass_->find(flag) != std::string::npos; }
+    [[nodiscard]] bool has(char flag) const { return pass_ && pass_->contains(flag); }
     [[nodiscard]] uint32_t view_mask() const { return has('v') ? 3 : 0; }
 
     template <class Function> Function find(const char* name) const {

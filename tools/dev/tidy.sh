@@ -15,7 +15,7 @@ done
 tidy() {
     local header=standard options=()
     if [[ $1 == *_test.cpp ]]; then header=catch; fi
-    if [[ $1 == *.cpp ]]; then options=(--extra-arg={-O0,-fPIC,-include-pch,"$work/$header.pch"}); fi
+    if [[ $1 == *.cpp ]]; then options=(--extra-arg={-O0,-fPIC,-fexceptions,-include-pch,"$work/$header.pch"}); fi
     "clang-tidy-$clang" -p "$work" --quiet "${options[@]}" "$1"
 }
 export -f tidy

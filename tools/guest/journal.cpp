@@ -55,7 +55,7 @@ bool Journal::has_capture() {
     const int file = file_.descriptor();
     std::string entries(static_cast<size_t>(std::max<off_t>(lseek(file, 0, SEEK_END), 0)), '\0');
     return pread(file, entries.data(), entries.size(), 0) > 0 &&
-           entries.find({'\0', static_cast<char>(Entry::capture)}) != std::string::npos;
+           entries.contains(std::string{'\0', static_cast<char>(Entry::capture)});
 }
 
 void Journal::open_capture(OwnFile& capture, const std::string& output, const char* api) {
