@@ -28,7 +28,7 @@ function(gpum_enable_warnings target)
         $<$<BOOL:${GPUM_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 
-# Compiles each folder's sources as one, which takes a third of the time. Their private names must therefore differ.
+# Compiles each folder's sources as one, which halves a full build. Their private names must therefore differ.
 function(gpum_compile_together target)
     get_target_property(sources ${target} SOURCES)
     list(FILTER sources INCLUDE REGEX "\\.cpp$")

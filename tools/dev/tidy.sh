@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: tidy.sh CLANG_VERSION BUILD_FOLDER FILE... Runs clang-tidy with the standard headers precompiled, which halves its time.
+# Usage: tidy.sh CLANG_VERSION BUILD_FOLDER FILE... Runs clang-tidy with the standard headers precompiled, so that no file parses them again.
 set -euo pipefail
 work=$(realpath "$2")
 export clang=$1 work
